@@ -1,0 +1,1 @@
+"""Answering: reading tracebacks and logs, ranking, conversation, triage and judging examples."""

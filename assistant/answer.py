@@ -1,0 +1,60 @@
+"""What the assistant gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from assistant.tracebacks.model import Frame
+from records.model import Excerpt, Record, Site, Summary
+
+
+class Status(StrEnum):
+    MATCHED = "matched"
+    SUGGESTED = "suggested"
+    NONE = "none"
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """One record, fitted to the user's text and release.
+
+    `finding` is what the indexed releases show about the very name or primitive in the user's message,
+    such as the release that removed it and its replacement.
+    """
+
+    record: Record
+    score: float = 1.0
+    values: Mapping[str, str] = field(default_factory=dict)
+    site: Site | None = None
+    excerpt: Excerpt | None = None
+    related: tuple[Summary, ...] = ()
+    user_frame: Frame | None = None
+    jax_version: str | None = None
+    finding: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """Results, best first. `notices` tell the user of anything that weakened the search."""
+
+    status: Status
+    results: tuple[Result, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> str:
+        return _VERDICTS[self.status]
+
+
+_VERDICTS = {
+    Status.MATCHED: "Exact message: your text holds this error.",
+    Status.SUGGESTED: "Nearest by meaning: check that this is your error.",
+    Status.NONE: "This is no JAX error that jaxerr knows.",
+}
+
+NEXT_STEPS = (
+    "Paste the whole traceback, down to the last line of the message.",
+    "Rerun with JAX_TRACEBACK_FILTERING=off to see the frames that JAX hides.",
+    "If a library on top of JAX raised it, index that library: jaxerr index add flax",
+    "If your JAX release words it differently, index that release: jaxerr index add jax==0.4.26",
+)

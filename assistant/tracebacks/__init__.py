@@ -1,0 +1,1 @@
+"""Reads exceptions out of pasted text and logs."""

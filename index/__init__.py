@@ -1,0 +1,1 @@
+"""Finding records: the store, template matching, keywords and vectors."""

@@ -1,0 +1,1 @@
+"""What is known: data types, mining, guides, running examples, and ErrLookup records."""

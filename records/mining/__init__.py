@@ -1,0 +1,1 @@
+"""Reads the errors that a package can emit out of its source, without running it."""

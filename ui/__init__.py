@@ -1,0 +1,1 @@
+"""Front ends. Each parses input and renders an answer or a report, and decides nothing."""
