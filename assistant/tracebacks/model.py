@@ -1,6 +1,15 @@
 """What a traceback holds, whatever style it was printed in."""
 
 from dataclasses import dataclass
+from enum import Enum
+
+
+class Link(Enum):
+    """How an exception relates to the one printed before it."""
+
+    NONE = "none"
+    CAUSE = "cause"
+    CONTEXT = "context"
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,11 +24,23 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Raised:
-    """One exception, with its frames from the outermost in. `error_class` is spelt as printed."""
+    """One exception, with its frames from the outermost in. `error_class` is spelt as printed.
+
+    `is_filtered` says that JAX's note on its hidden frames followed; the note is no part of `message`.
+    `quoted` is an exception whose traceback stood inside the message, as in a failed callback's error:
+    `message` keeps its last line, but not its frames.
+    """
 
     error_class: str
     message: str
     frames: tuple[Frame, ...] = ()
+    link: Link = Link.NONE
+    is_filtered: bool = False
+    quoted: "Raised | None" = None
+
+    @property
+    def short_class(self) -> str:
+        return self.error_class.rpartition(".")[2]
 
 
 # Exceptions joined by "direct cause" or "during handling", in the order printed: the first raised comes first.

@@ -1,0 +1,137 @@
+"""The prefixes that CI systems, launchers and loggers put before each line, and how to take them off.
+
+A new system is one more pattern in `_KNOWN`. A prefix that none of them fits is learned from the lines
+whose true start we know, such as a traceback's header.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+MAX_PREFIX_CHARS = 300
+_MAX_STACKED = 6
+
+_ESCAPES = re.compile(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\ufeff")
+# Colour codes as they look once a web page or a console has replaced the escape character.
+_SHOWN_ESCAPES = re.compile(r"(?:␛|�|\^\[|\\x1b|\\u001b|\\033)\[[\d;]{0,20}[mK]")
+
+_TIME = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
+_ISO = rf"\d{{4}}-\d\d-\d\dT{_TIME}(?:Z|[+-]\d\d:?\d\d)?"
+
+# A group named `job` or `rank` says whose line it is.
+_KNOWN = {
+    "gh run view": rf"(?P<job>[^\t]{{1,200}})\t[^\t]{{1,200}}\t(?={_ISO})",
+    "GitLab": rf"{_ISO} [0-9a-f]{{2}}[OE](?:\+| |$)",
+    "Kubernetes node log": rf"{_ISO} std(?:out|err) [FP](?: |$)",
+    "GitHub, Docker and kubectl timestamps": rf"{_ISO}(?: |$)",
+    "Jenkins": rf"\[(?:{_ISO}|(?:\d{{4}}-\d\d-\d\d )?{_TIME})\](?: |$)",
+    "kubectl --prefix": r"\[pod/(?P<rank>[^\]\s]{1,200})\](?: |$)",
+    "Docker Compose": r"(?P<rank>[A-Za-z][\w.-]{0,100}) {1,60}\|(?: |$)",
+    "Docker build": r"(?P<job>#\d{1,4}) \d{1,6}\.\d{1,3}(?: |$)",
+    "Slurm": r" {0,4}(?P<rank>\d{1,5}):(?: |$)",
+    "torchrun": r"\[(?:rank|default) ?(?P<rank>\d{1,5})\]:(?: (?! File))?",
+    "Open MPI": r"\[\d{1,9},(?P<rank>\d{1,5})\] ?<std(?:out|err)>:",
+    "Ray": r"\((?P<rank>(?:[^()\n]{1,100} )?pid=\d{1,9}(?:, ip=[\w.:]{1,45})?)\)(?: |$)",
+}
+_PATTERNS = tuple(map(re.compile, _KNOWN.values()))
+
+# Lines whose own start is known, so that what stands before them is a prefix.
+_ANCHOR = re.compile(
+    r"(?:  )?File \"[^\"\n]{1,400}\", line \d|Traceback \(most recent call last\):|={3,} [A-Za-z\d]|={60}"
+    r"|_{3,} \S|E {3,}[\w.]+(?:Error|Exception): |(?<!\S)(?:FAILED|ERROR) \S+\.py|(?<!\S)F\d{4} \d\d:|Fatal Python error"
+)
+_FRAME_ANCHOR = re.compile(
+    r"(?:  )?File \"[^\"\n]{1,400}\", line \d|={3,} (?:FAILURES|ERRORS|short test|test session)"
+)
+_RANK_IN_PREFIX = re.compile(
+    r"(?i)(?:rank|worker|task|host|node|process|replica|gpu)[ =_:-]?\d+|^\[\d{1,4}\]"
+)
+
+
+class Peeled(NamedTuple):
+    job: str
+    rank: str
+    text: str
+
+
+def without_colour(text: str) -> str:
+    if "\x1b" in text or "\ufeff" in text:
+        text = _ESCAPES.sub("", text)
+    return _SHOWN_ESCAPES.sub("", text) if "[0m" in text else text
+
+
+@dataclass(frozen=True, slots=True)
+class Envelope:
+    """The prefixes in use in one log, outermost first."""
+
+    layers: tuple[re.Pattern[str], ...] = ()
+
+    def peel(self, line: str) -> Peeled:
+        job = rank = ""
+        at = 0
+        for layer in self.layers:
+            if found := layer.match(line, at):
+                at = found.end()
+                if found.lastgroup == "rank":
+                    rank = f"{rank}/{found['rank']}" if rank else found["rank"]
+                elif found.lastgroup == "job":
+                    job = f"{job} {found['job']}" if job else found["job"]
+        return Peeled(job, rank, line[at:])
+
+    def learn(self, lines: Iterable[str]) -> "Envelope":
+        """This envelope, with the layers that these lines show besides."""
+        envelope = self
+        for line in lines:
+            if not _ANCHOR.search(line, 0, 2 * MAX_PREFIX_CHARS):
+                continue
+            rest = envelope.peel(line).text
+            if _ANCHOR.match(rest.lstrip(" |+")) or len(envelope.layers) >= 2 * _MAX_STACKED:
+                continue
+            envelope = envelope._with(_layers_of(line))
+        return envelope
+
+    def _with(self, stack: list[re.Pattern[str]]) -> "Envelope":
+        """Adds a line's layers, each before the known layer that follows it on that line."""
+        layers = list(self.layers)
+        position = len(layers)
+        for index, layer in reversed(list(enumerate(stack))):
+            if layers[:position].count(layer) > stack[:index].count(layer):
+                position = max(at for at in range(position) if layers[at] == layer)
+            else:
+                layers.insert(position, layer)
+        return Envelope(tuple(layers))
+
+
+def _layers_of(line: str) -> list[re.Pattern[str]]:
+    layers: list[re.Pattern[str]] = []
+    while len(layers) < _MAX_STACKED and not _ANCHOR.match(line):
+        found = next((found for pattern in _PATTERNS if (found := pattern.match(line))), None)
+        if found is None:
+            break
+        layers.append(found.re)
+        line = line[found.end() :]
+    # A header may follow a progress bar or a log message; a frame follows nothing but a prefix.
+    anchor = _FRAME_ANCHOR.search(line, 0, 2 * MAX_PREFIX_CHARS)
+    if anchor and anchor.start() <= MAX_PREFIX_CHARS and line[: anchor.start()].strip(" \t|+E"):
+        layers.append(_generalised(line[: anchor.start()]))
+    return layers
+
+
+@lru_cache(maxsize=256)
+def _generalised(prefix: str) -> re.Pattern[str]:
+    """A pattern for this prefix with any other numbers in it."""
+
+    def loosened(text: str) -> str:
+        parts = re.split(r"(\d+| +)", text)
+        return "".join(
+            r"\d++" if p.isdigit() else " ++" if p.startswith(" ") else re.escape(p) for p in parts
+        )
+
+    body = prefix.rstrip()
+    gap = "(?: |$)" if prefix[len(body) :].startswith(" ") else r"\t?"
+    if rank := _RANK_IN_PREFIX.search(body):
+        before, after = body[: rank.start()], body[rank.end() :]
+        return re.compile(f"{loosened(before)}(?P<rank>{loosened(rank[0])}){loosened(after)}{gap}")
+    return re.compile(loosened(body) + gap)
