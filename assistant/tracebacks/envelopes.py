@@ -28,7 +28,7 @@ _KNOWN = {
     "GitHub, Docker and kubectl timestamps": rf"{_ISO}(?: |$)",
     "Jenkins": rf"\[(?:{_ISO}|(?:\d{{4}}-\d\d-\d\d )?{_TIME})\](?: |$)",
     "kubectl --prefix": r"\[pod/(?P<rank>[^\]\s]{1,200})\](?: |$)",
-    "Docker Compose": r"(?P<rank>[A-Za-z][\w.-]{0,100}) {1,60}\|(?: |$)",
+    "Docker Compose": r"(?P<rank>[A-Za-z][\w.-]{1,100}) {1,60}\|(?: |$)",
     "Docker build": r"(?P<job>#\d{1,4}) \d{1,6}\.\d{1,3}(?: |$)",
     "Slurm": r" {0,4}(?P<rank>\d{1,5}):(?: |$)",
     "torchrun": r"\[(?:rank|default) ?(?P<rank>\d{1,5})\]:(?: (?! File))?",
@@ -40,7 +40,9 @@ _PATTERNS = tuple(map(re.compile, _KNOWN.values()))
 # Lines whose own start is known, so that what stands before them is a prefix.
 _ANCHOR = re.compile(
     r"(?:  )?File \"[^\"\n]{1,400}\", line \d|Traceback \(most recent call last\):|={3,} [A-Za-z\d]|={60}"
-    r"|_{3,} \S|E {3,}[\w.]+(?:Error|Exception): |(?<!\S)(?:FAILED|ERROR) \S+\.py|(?<!\S)F\d{4} \d\d:|Fatal Python error"
+    r"|_{3,} \S|E {3,}[\w.]+(?:Error|Exception): |(?<!\S)(?:FAILED|ERROR) \S+\.py"
+    r"|(?<!\S)F\d{4} \d\d:|: F \S+:\d+\]|Fatal Python error|\{\"|\d+ (?:passed|failed)|Running tests under|Ran \d+ test"
+    r"|Successfully installed|Segmentation fault|Killed|Check failed|##\[|ImportError while|\d: \w+Warning: |WARNING"
 )
 _FRAME_ANCHOR = re.compile(
     r"(?:  )?File \"[^\"\n]{1,400}\", line \d|={3,} (?:FAILURES|ERRORS|short test|test session)"
@@ -87,7 +89,7 @@ class Envelope:
             if not _ANCHOR.search(line, 0, 2 * MAX_PREFIX_CHARS):
                 continue
             rest = envelope.peel(line).text
-            if _ANCHOR.match(rest.lstrip(" |+")) or len(envelope.layers) >= 2 * _MAX_STACKED:
+            if not rest or _ANCHOR.match(rest.lstrip(" |+")) or len(envelope.layers) >= 2 * _MAX_STACKED:
                 continue
             envelope = envelope._with(_layers_of(line))
         return envelope
@@ -115,7 +117,9 @@ def _layers_of(line: str) -> list[re.Pattern[str]]:
     # A header may follow a progress bar or a log message; a frame follows nothing but a prefix.
     anchor = _FRAME_ANCHOR.search(line, 0, 2 * MAX_PREFIX_CHARS)
     if anchor and anchor.start() <= MAX_PREFIX_CHARS and line[: anchor.start()].strip(" \t|+E"):
-        layers.append(_generalised(line[: anchor.start()]))
+        prefix = line[: anchor.start()]
+        if not any(mark in prefix for mark in ("\\n", "\r", "%|", '{"')):
+            layers.append(_generalised(prefix))
     return layers
 
 

@@ -64,28 +64,29 @@ def root_cause(chain: Chain) -> Raised:
     at = len(real) - 1
     while at and _wraps(real[at], real[at - 1]):
         at -= 1
-    return real[at]
+    root = real[at]
+    return root.quoted if root.quoted and root.short_class == "RayTaskError" else root
 
 
 def _wraps(outer: Raised, inner: Raised) -> bool:
     if outer.short_class in _JAX_WRAPPERS or outer.message == inner.message:
         return True
-    if _is_from_jax(outer):
+    if is_from_jax(outer):
         # JAX rewords what it catches, and its own words are the better ones, unless the user's code raised.
-        return outer.link is Link.CAUSE and not _is_from_jax(inner) and _is_deliberate(inner)
+        return outer.link is Link.CAUSE and not is_from_jax(inner) and is_deliberate(inner)
     # While an error is handled, a deliberate `raise` reports it; anything else is a second fault.
-    return outer.link is Link.CAUSE or _is_deliberate(outer) or (not outer.frames and _is_from_jax(inner))
+    return outer.link is Link.CAUSE or is_deliberate(outer) or (not outer.frames and is_from_jax(inner))
 
 
-def _is_from_jax(raised: Raised) -> bool:
+def is_from_jax(raised: Raised) -> bool:
     if raised.error_class.partition(".")[0] in JAX_LIBRARIES:
         return True
     if raised.frames and library_of(raised.frames[-1]) in JAX_LIBRARIES:
         return True
-    return raised.is_filtered and not _is_deliberate(raised)
+    return raised.is_filtered and not is_deliberate(raised)
 
 
-def _is_deliberate(raised: Raised) -> bool:
+def is_deliberate(raised: Raised) -> bool:
     return bool(raised.frames) and raised.frames[-1].source.startswith(
         ("raise ", "pytest.fail(", "self.fail(")
     )

@@ -73,7 +73,12 @@ class _Reader:
         self._box_text = ""
 
     def read(self) -> Reading:
-        for self._at, line in enumerate(self._lines):
+        for at, line in enumerate(self._lines):
+            if self._entry_start is not None and line.startswith("    ") and not self._in_group:
+                if "File " not in line and syntax.HEADER not in line:
+                    self._loose.append(line)  # Most likely pytest's echo, which its `>` then takes back.
+                    continue
+            self._at = at
             if "|" in line and (self._in_group or self._open is None) and (gutter := _GUTTER.match(line)):
                 line = line[gutter.end() :]
             self._read_line(line.rstrip())
@@ -119,7 +124,7 @@ class _Reader:
             return self._read_boxed(text)
         elif line.startswith(("E ", ">  ")) and self._read_pytest_mark(line):
             pass
-        elif syntax.HEADER in line and not self._is_exception_quoting(line.lstrip()):
+        elif syntax.HEADER in line and not syntax.quotes_traceback(line.lstrip()):
             self._read_header(line)
         elif frame := syntax.frame_in(text):
             self._begin_stack().append(frame)
@@ -130,10 +135,6 @@ class _Reader:
             return False
         return True
 
-    def _is_exception_quoting(self, text: str) -> bool:
-        before = text.partition(syntax.HEADER)[0]
-        return ": " in before and bool(syntax.exception_in(before) or "allback" in before)
-
     def _read_header(self, line: str) -> None:
         before = line.partition(syntax.HEADER)[0].strip(" -─╭")
         if before.endswith("Exception Group"):
@@ -143,7 +144,7 @@ class _Reader:
         if self._stack:
             self._close_chain()
         self._begin_stack()
-        self._frame_indent, self._expects_source = 0, False
+        self._frame_indent, self._expects_source, self._entry_start = 0, False, None
 
     def _read_boxed(self, text: str) -> bool:
         """Rich's box, which wraps long paths at its edge."""
@@ -171,9 +172,7 @@ class _Reader:
             self._begin_stack()
             self._marked = (function, text)
             return True
-        found = syntax.exception_in(text, is_expected=True)
-        if found is None and text.startswith("assert "):
-            found = ("AssertionError", text)
+        found = syntax.reported_in(text)
         if found is None and not line.startswith("E   "):
             return False
         if found is None and (frame := syntax.frame_in(text[: syntax.MAX_SYNTAX_CHARS])):
@@ -203,15 +202,15 @@ class _Reader:
 
     def _read_location(self, line: str, location: re.Match[str]) -> bool:
         rest = location[3] or ""
-        found = syntax.exception_in(line.lstrip()[location.start(3) :], is_expected=True) if rest else None
-        if rest and not found:
+        found = syntax.reported_in(line.lstrip()[location.start(3) :]) if rest else None
+        if rest and not found and not (self._marked and rest.isidentifier()):
             return False
         function, source = self._marked or ("", "")
         frame = syntax.frame_at(location[1], location[2], function, source)
         self._marked = None
-        if found is None:
+        if not rest:
             self._begin_stack().append(frame)
-        elif found[0].endswith("Warning") and found[1]:
+        elif found and found[0].endswith("Warning") and found[1]:
             self._open = None
             self._loose.append(line)
             self._expects_source = self._stack is None
@@ -220,7 +219,7 @@ class _Reader:
             self._drafts[-1].margin, self._open, self._last = 0, None, self._at
         else:
             self._begin_stack().append(frame)
-            self._begin_exception(*found)
+            self._begin_exception(*(found or (rest, "")))
         return True
 
     def _continues_marked_message(self, line: str, indent: int) -> bool:
@@ -294,7 +293,7 @@ class _Reader:
             self._read_outside(line, text, indent)
         elif stack and (is_indented or self._continues_source(text)):
             self._take_source(text)
-        elif self._is_exception_quoting(text) and syntax.HEADER in text:
+        elif syntax.HEADER in text:
             self._begin_exception("", text)
         else:
             self._read_outside(line, text, indent)

@@ -83,3 +83,14 @@ def exception_in(text: str, *, is_expected: bool = False) -> tuple[str, str] | N
     if _ERROR_NAME.search(name) or (is_expected and looks_like_class):
         return name, text[found.end() :]
     return None
+
+
+def reported_in(text: str) -> tuple[str, str] | None:
+    """Like `exception_in`, for pytest, which leaves out the class of a failed `assert`."""
+    return ("AssertionError", text) if text.startswith("assert ") else exception_in(text, is_expected=True)
+
+
+def quotes_traceback(text: str) -> bool:
+    """Whether the header in this line is part of a message, as in a failed callback's error."""
+    before = text.partition(HEADER)[0]
+    return ": " in before and bool(exception_in(before) or "allback" in before)

@@ -1,0 +1,1 @@
+"""Finds the failures in CI logs and groups them by cause."""

@@ -1,0 +1,111 @@
+"""Triage from end to end: logs in, a Report out."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from assistant.answer import Result
+from assistant.tracebacks.frames import is_from_jax, root_cause
+from assistant.tracebacks.model import Raised
+from assistant.triage.baseline import compared
+from assistant.triage.findings import Findings
+from assistant.triage.grouping import group_failures
+from assistant.triage.logs import read_log, read_logs
+from assistant.triage.report import Failure, Group, JaxWarning, KnownCause, LogFile, Phase, Report
+from assistant.triage.sources import BLOCK_BYTES, MAX_EXPANDED_BYTES, find_sources
+from assistant.triage.warnings import is_cpu_fallback
+
+if TYPE_CHECKING:
+    from assistant.service import Assistant
+
+MAX_GUESSES = 50
+_MAX_NOTICES_PER_LOG = 5
+
+
+def triage(
+    paths: Iterable[str | Path],
+    assistant: "Assistant",
+    *,
+    baseline: Sequence[KnownCause] | None = None,
+    guess: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+    names: Mapping[Path, str] | None = None,
+    processes: int = 1,
+    max_expanded_bytes: int = MAX_EXPANDED_BYTES,
+) -> Report:
+    """Triages files, folders and archives. A log that cannot be read is named in `Report.files`.
+
+    A `str` among `paths` may be a glob, or `-` for standard input; a `Path` is taken as it is, so servers
+    pass those. `names` gives uploads their display names. `progress` hears the bytes done and their total.
+    With one process all work stays in the calling thread. `guess` loads the model.
+    """
+    sources = find_sources(paths, names or {}, max_expanded_bytes)
+    done, total = 0, sum(source.size for source in sources)
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        if progress:
+            progress(done, total)
+
+    return _report(read_logs(sources, max_expanded_bytes, processes, advance), assistant, baseline, guess)
+
+
+def triage_text(text: str, assistant: "Assistant", name: str = "log", *, guess: bool = False) -> Report:
+    data = text.encode(errors="replace")
+    blocks = (data[at : at + BLOCK_BYTES] for at in range(0, len(data), BLOCK_BYTES))
+    return _report([read_log(blocks, name)], assistant, None, guess)
+
+
+def _report(
+    logs: list[Findings], assistant: "Assistant", baseline: Sequence[KnownCause] | None, guess: bool
+) -> Report:
+    # A job's steps may be files of their own, and only the one that installs JAX names its release.
+    job_versions = {log.job: log.jax_version for log in logs if log.job and log.jax_version}
+    failures = [
+        replace(failure, jax_version=version) if version and not failure.jax_version else failure
+        for log in logs
+        for version in [log.jax_version or job_versions.get(log.job)]
+        for failure in log.failures
+    ]
+    groups = group_failures(failures, lambda failure: _identify(failure, assistant))
+    if guess:
+        groups[:MAX_GUESSES] = [_with_guess(group, assistant) for group in groups[:MAX_GUESSES]]
+    report = Report(tuple(map(_file, logs)), tuple(groups), _warnings(logs, assistant))
+    return report if baseline is None else compared(report, baseline)
+
+
+def _identify(failure: Failure, assistant: "Assistant") -> Result | None:
+    """Asks about the root cause alone, so that the answer explains the message that the report shows."""
+    root = replace(root_cause(failure.chain), message=failure.message)
+    if failure.phase is Phase.CRASH:
+        root = replace(root, error_class="")
+    return assistant.identify((root,), failure.jax_version)
+
+
+def _with_guess(group: Group, assistant: "Assistant") -> Group:
+    if group.result or not is_from_jax(root_cause(group.example.chain)):
+        return group
+    return replace(group, guess=assistant.nearest(f"{group.error_class}: {group.message}"))
+
+
+def _file(log: Findings) -> LogFile:
+    notices = list(dict.fromkeys(log.notices))
+    if (more := len(notices) - _MAX_NOTICES_PER_LOG) > 0:
+        notices[_MAX_NOTICES_PER_LOG:] = [f"{more:,} more runs are incomplete or miscounted."]
+    return LogFile(log.file, log.error, len(log.failures), log.runner_total, log.jax_version, tuple(notices))
+
+
+def _warnings(logs: list[Findings], assistant: "Assistant") -> tuple[JaxWarning, ...]:
+    """Those that the catalogue knows as JAX's. A fall back to the CPU comes first: it voids a GPU job."""
+    merged: dict[str, JaxWarning] = {}
+    for log in logs:
+        for key, warning in log.warnings.items():
+            if known := merged.get(key):
+                merged[key] = replace(known, count=known.count + warning.count)
+            else:
+                result = assistant.identify((Raised(warning.category, warning.message),), log.jax_version)
+                merged[key] = replace(warning, result=result)
+    kept = [warning for warning in merged.values() if warning.result or is_cpu_fallback(warning)]
+    return tuple(sorted(kept, key=lambda warning: not is_cpu_fallback(warning)))

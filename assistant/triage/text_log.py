@@ -1,0 +1,143 @@
+"""Reads a plain log: takes each line out of its envelope and hands it to the process that wrote it."""
+
+import re
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+
+from assistant.tracebacks.envelopes import Envelope, without_colour
+from assistant.triage import json_lines, warnings
+from assistant.triage.findings import Findings
+from assistant.triage.listeners import LISTENERS
+from assistant.triage.listeners.process import Process
+from assistant.triage.scan import Scanner
+from assistant.versions import jax_version_in
+
+MAX_PROCESSES = 20_000
+# A process that stays silent for this many lines is woken only by a trigger.
+_MAX_LINES_WAITED = 1000
+_MAX_NOTE_CHARS = 4000
+
+_STEP_TRIGGERS = ("##[group]Run", "section_start:", "[Pipeline] sh", "Test output for ")
+_STEP = re.compile(
+    r"##\[group\]Run |section_start:|\[Pipeline\] sh|=+ Test output for (@*[\w.~+-]*//\S+?)(?: \(.*\))?:$"
+)
+_VERSION_TRIGGERS = (
+    "jax-0.",
+    "jax==",
+    "jax 0.",
+    "JAX 0.",
+    "jax: ",
+    "JAX: ",
+    "jax=0.",
+    "jax  ",
+    " version",
+    "_version",
+)
+_NOT_IN_USE = re.compile(r"(?i)uninstall|existing installation|^ *- jax")
+_PROGRESS_BAR = re.compile(r".{0,200}?\d%\|[^|]{0,400}\|[^\[\]]{0,80}\[[^\]]{0,400}\]")
+_RAY_REPEAT = re.compile(r" ?\[repeated \d+x across cluster\].*")
+
+
+@cache
+def _scanner() -> Scanner:
+    of_listeners = (trigger for listener in LISTENERS for trigger in listener.TRIGGERS)
+    return Scanner((*of_listeners, *_STEP_TRIGGERS, *_VERSION_TRIGGERS, *warnings.TRIGGERS))
+
+
+def read_text_log(blocks: Iterable[bytes], findings: Findings) -> None:
+    log = _TextLog(findings)
+    try:
+        _scanner().scan(blocks, log)
+    finally:
+        log.finish()
+
+
+class _TextLog:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._envelope = Envelope()
+        self._inner_envelope = Envelope()  # Prefixes inside the text of JSON records.
+        self._processes: dict[tuple[str, str], Process] = {}
+        self._busy: set[Process] = set()
+        self._wait_until = 0
+        self._versions: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+
+    def read(self, number: int, line: str, is_hit: bool) -> bool:
+        line = without_colour(line).rstrip("\r")
+        job, rank, text = self._envelope.peel(line) if self._envelope.layers else ("", "", line)
+        if is_hit and not text.startswith(('  File "', "E ", "_ _ ")):
+            self._envelope = self._envelope.learn((line,))
+            job, rank, text = self._envelope.peel(line)
+        if text.startswith('{"') and (record := json_lines.unpack(text)):
+            self._read_record(number, job, rank, record, is_hit)
+        else:
+            self._read_text(number, job, rank, text, is_hit)
+        if number > self._wait_until:
+            self._busy.clear()
+        return bool(self._busy)
+
+    def finish(self) -> None:
+        for process in self._processes.values():
+            process.finish()
+        everywhere = sorted(seen for versions in self._versions.values() for seen in versions)
+        if everywhere:
+            self._findings.jax_version = everywhere[-1][1]
+            for at, failure in enumerate(self._findings.failures):
+                versions = self._versions.get(failure.job) or everywhere
+                latest = versions[max(0, bisect(versions, (failure.line, "~")) - 1)]
+                self._findings.failures[at] = replace(failure, jax_version=latest[1])
+
+    def _read_record(
+        self, number: int, job: str, rank: str, record: json_lines.Unpacked, is_hit: bool
+    ) -> None:
+        lines = [without_colour(line).rstrip("\r") for line in record.lines]
+        if is_hit and not record.is_whole:
+            self._inner_envelope = self._inner_envelope.learn(lines)
+        for line in lines:
+            inner = self._inner_envelope.peel(line)
+            writer = "/".join(filter(None, [rank, record.rank, inner.rank]))
+            process = self._read_text(number, job or inner.job, writer, inner.text, is_hit)
+        if record.is_whole and process:
+            process.interrupt()
+
+    def _read_text(self, number: int, job: str, rank: str, text: str, is_hit: bool) -> Process | None:
+        process = self._processes.get((job, rank))
+        if process is None:
+            if not is_hit:
+                return None
+            key = (job, rank) if len(self._processes) < MAX_PROCESSES else ("", "")
+            process = self._processes.setdefault(key, Process(self._findings, *key, LISTENERS))
+        for part in _visible_parts(text) if "\r" in text or "%|" in text or "x across" in text else (text,):
+            if is_hit and not part.startswith(('  File "', "E ")):
+                self._note(number, part[:_MAX_NOTE_CHARS], process)
+            if process.hear(number, part, is_hit):
+                self._busy.add(process)
+                self._wait_until = number + _MAX_LINES_WAITED
+            else:
+                self._busy.discard(process)
+        return process
+
+    def _note(self, number: int, text: str, process: Process) -> None:
+        """What a line tells besides failures: a new step, the JAX release, a warning."""
+        if step := _STEP.match(text):
+            process.begin_step()
+            process.bazel_target = step[1] or ""
+        elif not warnings.note(self._findings, number, text) and ("jax" in text or "JAX" in text):
+            version = None if _NOT_IN_USE.search(text) else jax_version_in(text)
+            seen = self._versions[process.job]
+            if version and (not seen or seen[-1][1] != version):
+                seen.append((number, version))
+
+
+def _visible_parts(text: str) -> list[str]:
+    """What stands between a line's carriage returns, less its progress bars."""
+    parts = []
+    for part in text.split("\r"):
+        if "%|" in part and (bar := _PROGRESS_BAR.match(part)):
+            part = part[bar.end() :]
+        if part.strip():
+            parts.append(_RAY_REPEAT.sub("", part))
+    return parts

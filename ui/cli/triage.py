@@ -1,0 +1,81 @@
+"""Group the failures in CI logs by cause, each with its explanation and fix."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
+
+from assistant.triage.baseline import load_baseline
+from assistant.triage.report import FailOn, Report
+from assistant.triage.run import triage
+from ui.cli.progress import open_assistant
+from ui.reports import FORMATS, render
+from ui.reports.github import append_step_summary
+from ui.reports.inert import one_line
+from ui.reports.text import styled_text
+
+_FAILED, _UNREADABLE = 1, 2
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a log, folder, glob, .gz or .zip; - is standard input"
+    )
+    parser.add_argument("--format", choices=FORMATS, default="text", help="default: %(default)s")
+    parser.add_argument(
+        "--baseline",
+        type=Path,
+        metavar="REPORT.json",
+        help="an earlier JSON report: marks causes new, known or fixed",
+    )
+    parser.add_argument(
+        "--fail-on",
+        choices=[rule.value for rule in FailOn],
+        default=FailOn.NEVER.value,
+        help="which causes make the exit status 1 (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--guess", action="store_true", help="add the nearest guide to unmatched JAX errors; loads the model"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    baseline = load_baseline(arguments.baseline) if arguments.baseline else None
+    assistant = open_assistant()
+    notices = Console(stderr=True)
+    columns = (TextColumn("Reading logs"), BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=notices, transient=True, disable=not notices.is_terminal) as bar:
+        task = bar.add_task("", total=None)
+        report = triage(
+            arguments.paths,
+            assistant,
+            baseline=baseline,
+            guess=arguments.guess,
+            progress=lambda done, total: bar.update(task, completed=done, total=total or None),
+            processes=_usable_cores(),
+        )
+    _print(report, arguments.format)
+    if report.has_unread_files:
+        return _UNREADABLE
+    return _FAILED if report.fails(FailOn(arguments.fail_on)) else 0
+
+
+def _print(report: Report, format: str) -> None:
+    if format == "text" and sys.stdout.isatty():
+        console = Console()
+        console.print(styled_text(report, console.width), soft_wrap=True)
+    else:
+        sys.stdout.buffer.write(render(report, format).encode())
+        sys.stdout.flush()
+    # On a terminal, the report's own warnings have scrolled away by now.
+    for problem in report.problems:
+        print(f"jaxerr: warning: {one_line(problem, 500)}", file=sys.stderr)
+    if format == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        append_step_summary(report, Path(summary))
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,74 @@
+"""The report as GitHub Actions annotations, and as a step summary."""
+
+from pathlib import Path
+
+from assistant.triage.report import Report, counted
+from records.errors import JaxerrError
+from records.prose import plain_text
+from ui.reports.inert import inert, one_line
+from ui.reports.layout import Cause, causes_of, summary_line, warning_place
+from ui.reports.markdown import markdown
+
+# GitHub's limits: annotations of each level in a step, a message's length, and a step summary's size.
+MAX_PER_LEVEL = 10
+MAX_MESSAGE_CHARS = 4096
+MAX_SUMMARY_BYTES = 1 << 20
+_MAX_TITLE_CHARS = 150
+_MAX_QUOTED_CHARS = 600
+
+
+def annotations(report: Report) -> str:
+    """Causes that the baseline knows are notices, so that the errors are the new ones."""
+    causes = causes_of(report, 2 * MAX_PER_LEVEL)
+    errors = [_of_cause("error", cause) for cause in causes if cause.group.is_new]
+    known = [_of_cause("notice", cause) for cause in causes if not cause.group.is_new]
+    warnings = [_command("warning", problem, title="Triage is incomplete") for problem in report.problems] + [
+        _command("warning", f"{warning.message}\n{warning_place(warning)}", title="JAX warning")
+        for warning in report.warnings
+    ]
+    lines = [f"{report.headline} ({summary_line(report)})"]
+    lines += [line for level in (errors, warnings, known) for line in level[:MAX_PER_LEVEL]]
+    if hidden := len(report.groups) - len(errors[:MAX_PER_LEVEL]) - len(known[:MAX_PER_LEVEL]):
+        lines.append(f"{counted(hidden, 'more cause')} in the step summary.")
+    return "\n".join(lines) + "\n"
+
+
+def append_step_summary(report: Report, path: Path) -> None:
+    """GitHub drops a summary that is too large, so this leaves room for what the step wrote before."""
+    try:
+        with path.open("ab") as summary:
+            summary.write(b"\n" + markdown(report, MAX_SUMMARY_BYTES - summary.tell() - 1).encode())
+    except OSError as error:
+        raise JaxerrError(f"Cannot write the step summary {path}: {error.strerror}.") from error
+
+
+def _of_cause(level: str, cause: Cause) -> str:
+    page = None if cause.is_guess else cause.page
+    parts = [cause.message[:_MAX_QUOTED_CHARS]]
+    if page:
+        parts.append(plain_text(page.meaning))
+        parts += [f"Fix {number}: {plain_text(fix)}" for number, fix in enumerate(page.solutions[:2], 1)]
+    parts.append("\n".join(f"{fact.label}: {', '.join(fact.values[:3])}" for fact in cause.facts))
+    parts.append(cause.link)
+    title = one_line(
+        f"{counted(cause.count, 'failure')}: {page.title if page else cause.headline}", _MAX_TITLE_CHARS
+    )
+    frame = cause.group.origin or cause.group.user_frame
+    place = {"file": frame.path, "line": str(frame.line)} if frame and frame.path.endswith(".py") else {}
+    return _command(level, "\n\n".join(filter(None, parts)), **place, title=title)
+
+
+def _command(level: str, message: str, **properties: str) -> str:
+    listed = ",".join(
+        f"{name}={_encoded(value).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in properties.items()
+    )
+    encoded = _encoded(message)
+    if len(encoded) > MAX_MESSAGE_CHARS:
+        encoded = encoded[: MAX_MESSAGE_CHARS - 1]
+        encoded = (encoded[: encoded.rindex("%")] if "%" in encoded[-2:] else encoded) + "…"
+    return f"::{level} {listed}::{encoded}"
+
+
+def _encoded(text: str) -> str:
+    return inert(text).replace("%", "%25").replace("\n", "%0A")

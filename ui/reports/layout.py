@@ -1,0 +1,148 @@
+"""What every format for people says about a report, as plain text that is yet to be escaped."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from assistant.answer import Result
+from assistant.page import Page, page_of
+from assistant.tracebacks.model import Frame
+from assistant.triage.report import Group, JaxWarning, LogLine, Phase, Report, counted
+from ui.reports.inert import inert, one_line
+
+NOT_KNOWN = "No JAX error that jaxerr knows."
+GUESS = "A guess, nearest by meaning"
+
+_MAX_LISTED = 6
+_MAX_MESSAGE_LINES = 12
+_MAX_MESSAGE_CHARS = 1500
+_MAX_VALUE_CHARS = 200
+_PHASE_TAGS = {Phase.COLLECTION: "collection error", Phase.CRASH: "crash"}
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A label of ours, values from the log, and how many more there are."""
+
+    label: str
+    values: tuple[str, ...]
+    more: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """A group, laid out. `page` explains it, or explains the guess if `is_guess`."""
+
+    number: int
+    group: Group
+    headline: str
+    place: str
+    tags: tuple[str, ...]
+    message: str
+    facts: tuple[Fact, ...]
+    log_name: str
+    log_lines: tuple[LogLine, ...]
+    page: Page | None
+    is_guess: bool
+    link: str
+
+    @property
+    def count(self) -> int:
+        return len(self.group.failures)
+
+
+def causes_of(report: Report, limit: int) -> list[Cause]:
+    return [_cause(number, group, report) for number, group in enumerate(report.groups[:limit], 1)]
+
+
+def summary_line(report: Report) -> str:
+    parts = [f"in {counted(len(report.files), 'log')}"]
+    if report.groups:
+        parts.append(f"{sum(group.result is not None for group in report.groups):,} explained")
+    if report.has_baseline:
+        new = sum(group.is_new for group in report.groups)
+        parts.append(f"{new:,} new, {len(report.groups) - new:,} known, {len(report.fixed):,} fixed")
+    return "; ".join(parts)
+
+
+def raise_site(page: Page) -> str:
+    site = page.site
+    return (
+        one_line(f"{site.path}:{site.line} in {site.package} {site.version}", _MAX_VALUE_CHARS)
+        if site
+        else ""
+    )
+
+
+def warning_place(warning: JaxWarning) -> str:
+    times = f", {warning.count:,} times" if warning.count > 1 else ""
+    return f"{one_line(warning.file, _MAX_VALUE_CHARS)}:{warning.line}{times}"
+
+
+def web_link(result: Result) -> str:
+    base = os.environ.get("JAXERR_WEB_URL", "").rstrip("/")
+    return (
+        f"{base}/?error={quote(result.record.summary.key)}"
+        if base.startswith(("http://", "https://"))
+        else ""
+    )
+
+
+def _cause(number: int, group: Group, report: Report) -> Cause:
+    example, result = group.example, group.result or group.guess
+    tags = ["new" if group.is_new else "known"] if report.has_baseline else []
+    tags += [tag for phase, tag in _PHASE_TAGS.items() if any(f.phase is phase for f in group.failures)]
+    tags += ["odd rank"] if group.odd_ranks else []
+    frame = group.origin or group.user_frame
+    return Cause(
+        number,
+        group,
+        one_line(group.headline, _MAX_VALUE_CHARS),
+        one_line(f"{frame.path}:{frame.line}", _MAX_VALUE_CHARS) if frame else "",
+        tuple(tags),
+        _message(group),
+        _facts(group, shows_logs=len(report.files) > 1),
+        one_line(example.file, _MAX_VALUE_CHARS),
+        tuple(LogLine(line.number, inert(line.text)) for line in example.excerpt),
+        page_of(result) if result else None,
+        group.result is None and result is not None,
+        web_link(result) if result else "",
+    )
+
+
+def _message(group: Group) -> str:
+    whole = ": ".join(filter(None, [group.error_class, group.message]))
+    shown = "\n".join(whole[:_MAX_MESSAGE_CHARS].split("\n")[:_MAX_MESSAGE_LINES])
+    return inert(shown if shown == whole else shown.rstrip() + " …")
+
+
+def _facts(group: Group, shows_logs: bool) -> tuple[Fact, ...]:
+    logs = [f"{file} ({count:,})" for file, count in group.count_by_file.most_common()] if shows_logs else []
+    facts = [
+        _fact("Your line", _frame(group.origin or group.user_frame)),
+        _fact("Reached from", _frame(group.user_frame if group.origin else None)),
+        _fact("Wrapped in", [group.example.wrapped_in]),
+        *(_fact("Varies", [f"{part.name} {_choices(part.values, part.count)}"]) for part in group.varying),
+        _fact("Tests", group.tests),
+        _fact("Jobs", group.jobs),
+        _fact("Ranks", group.ranks),
+        _fact("Odd rank", group.odd_ranks),
+        _fact("Logs", logs),
+        # A command that is cut short or has its spaces collapsed would run something else.
+        Fact("Rerun", tuple(filter(None, [inert(group.example.rerun.replace("\n", " "))]))),
+    ]
+    return tuple(fact for fact in facts if fact.values)
+
+
+def _fact(label: str, values: Sequence[str]) -> Fact:
+    shown = tuple(one_line(value, _MAX_VALUE_CHARS) for value in values[:_MAX_LISTED] if value)
+    return Fact(label, shown, max(0, len(values) - _MAX_LISTED))
+
+
+def _frame(frame: Frame | None) -> list[str]:
+    return [f"{frame.path}:{frame.line}", frame.source] if frame else []
+
+
+def _choices(values: Sequence[str], count: int) -> str:
+    return " | ".join(values) + (f" | {count - len(values):,} more" if count > len(values) else "")

@@ -1,0 +1,135 @@
+"""The report for a pull request's comment or a step summary.
+
+Text from a log stands only in code spans and fences, where GitHub sees no mention, link or HTML.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote
+
+from assistant.page import Page, page_of
+from assistant.triage.report import Report, counted
+from records.prose import Prose
+from ui.reports.inert import inert, one_line
+from ui.reports.layout import GUESS, NOT_KNOWN, Cause, causes_of, raise_site, summary_line, warning_place
+
+# GitHub refuses a comment of more than 65,536 characters.
+MAX_COMMENT_BYTES = 59_000
+_MAX_ROWS = 40
+_MAX_DETAILED = 300
+_MAX_LISTED = 10
+_CLOSING_BYTES = 200
+_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$!]")
+# GitHub makes mentions, references and links of these even when they are escaped.
+_AUTOLINK = re.compile(r"(@|#(?=\d)|:(?=//)|www(?=\.))")
+
+
+def markdown(report: Report, max_bytes: int = MAX_COMMENT_BYTES) -> str:
+    """As many whole parts as fit."""
+    causes = causes_of(report, _MAX_DETAILED)
+    overview = list(_overview(report, causes))
+    kept, room = [], max_bytes - _CLOSING_BYTES
+    for part in (*overview, *map(_details, causes)):
+        room -= len(part.encode()) + 1
+        if room < 0:
+            break
+        kept.append(part)
+    if hidden := len(report.groups) - max(0, len(kept) - len(overview)):
+        kept.append(
+            f"\nNo room for the details of {counted(hidden, 'cause')}: see `--format html` or `json`."
+        )
+    return "\n".join(kept) + "\n"
+
+
+def _overview(report: Report, causes: list[Cause]) -> Iterator[str]:
+    yield f"## {report.headline}\n\n{summary_line(report).capitalize()}.\n"
+    if problems := report.problems:
+        listed = _bullets([_code(problem, 400) for problem in problems])
+        yield "> [!WARNING]\n> This report is incomplete.\n" + "".join(f"> {line}\n" for line in listed)
+    if causes:
+        yield "| # | Failures | Cause | Your line |\n|--:|--:|---|---|"
+    for cause in causes[:_MAX_ROWS]:
+        tags = "".join(f"**{tag}** " for tag in cause.tags)
+        cells = (
+            f"{cause.number}",
+            f"{cause.count:,}",
+            tags + _code(cause.headline, 110),
+            _code(cause.place, 80),
+        )
+        yield "| " + " | ".join(cell.replace("|", "∣") for cell in cells) + " |"
+    if report.fixed:
+        fixed = [_code(f"{cause.error_class}: {cause.message}", 140) for cause in report.fixed]
+        yield "\n".join(["\n### Fixed since the baseline\n", *_bullets(fixed)])
+    if report.warnings:
+        warnings = [
+            f"{_code(warning.message, 200)} ({_code(warning_place(warning), 240)}) "
+            + "".join(map(_prose, page_of(warning.result).solutions[:1] if warning.result else ()))
+            for warning in report.warnings
+        ]
+        yield "\n".join(["\n### JAX warnings\n", *_bullets(warnings)])
+
+
+def _details(cause: Cause) -> str:
+    facts = [
+        f"- **{fact.label}:** {', '.join(_code(value) for value in fact.values)}"
+        + (f" and {fact.more:,} more" if fact.more else "")
+        for fact in cause.facts
+    ]
+    log = "\n".join(f"{line.number:>6} | {line.text}" for line in cause.log_lines)
+    parts = [
+        f"\n### {cause.number}. {_code(cause.headline, 110)}",
+        f"<details><summary>{', '.join([counted(cause.count, 'failure'), *cause.tags])}</summary>",
+        _fenced(cause.message, "text"),
+        "\n".join(facts),
+        *(_explanation(cause, cause.page) if cause.page else [NOT_KNOWN]),
+        f"In {_code(cause.log_name)}:",
+        _fenced(log, "text"),
+        f"<sub>Cause {cause.group.id}</sub></details>",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _explanation(cause: Cause, page: Page) -> Iterator[str]:
+    title = _escaped(one_line(page.title, 300))
+    yield f"{GUESS}: **{title}**" if cause.is_guess else f"**{title}**"
+    yield _prose(page.meaning)
+    yield "\n".join(f"{number}. {_prose(solution)}" for number, solution in enumerate(page.solutions, 1))
+    for fix in page.fixes[:1]:
+        yield from (_fenced(fix.code, fix.language), _escaped(fix.badge))
+    if page.site:
+        yield f"Raised at {_link(_code(raise_site(page)), page.site.url)}. {_escaped(page.source_note)}".rstrip()
+    yield _link("The full page", cause.link) if cause.link else f"More: {_code(f'jaxerr show {page.key}')}"
+
+
+def _bullets(items: list[str]) -> Iterable[str]:
+    more = [f"and {len(items) - _MAX_LISTED:,} more"] if len(items) > _MAX_LISTED else []
+    return [f"- {item}" for item in (*items[:_MAX_LISTED], *more)]
+
+
+def _link(label: str, url: str | None) -> str:
+    is_safe = url is not None and url.startswith(("https://", "http://"))
+    return f"[{label}]({quote(url or '', safe=':/?=#%')})" if is_safe else label
+
+
+def _prose(prose: Prose) -> str:
+    return "".join(_code(span.text) if span.is_code else _escaped(span.text) for span in prose)
+
+
+def _escaped(text: str) -> str:
+    return _AUTOLINK.sub("\\1\u200b", _PUNCTUATION.sub(r"\\\g<0>", inert(text)))
+
+
+def _code(text: str, width: int | None = None) -> str:
+    text = one_line(text, width) if width else inert(text).replace("\n", " ")
+    ticks = "`" * (_longest_ticks(text) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`" if text.strip() else ""
+
+
+def _fenced(text: str, language: str) -> str:
+    text = inert(text)
+    fence = "`" * max(3, _longest_ticks(text) + 1)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
