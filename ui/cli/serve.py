@@ -1,0 +1,75 @@
+"""Serve the web assistant and the HTTP API. Set JAXERR_LOGIN=user:password to ask for a login."""
+
+import argparse
+import ipaddress
+import os
+import signal
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from records.errors import JaxerrError
+
+_SHUTDOWN_SECONDS = 3
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    parser.add_argument("--port", type=int, default=7860, help="0 takes a free one (default: %(default)s)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    login = _login()
+    listener = _listen(arguments.host, arguments.port)
+    address, port = listener.getsockname()[:2]
+    if warning := exposure_warning(address, login):
+        print(warning, file=sys.stderr)
+
+    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    import uvicorn
+
+    from ui.cli.progress import open_assistant
+    from ui.web.app import create_app
+
+    assistant = open_assistant()
+    # Uvicorn raises the signal again once it has shut down. This way SIGTERM also removes the uploads.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with listener, TemporaryDirectory(prefix="jaxerr-") as uploads, suppress(KeyboardInterrupt):
+        app = create_app(assistant, Path(uploads).resolve(), login)
+        assistant.warm_up_in_background()
+        host = f"[{address}]" if ":" in address else address
+        print(f"jaxerr is at http://{host}:{port} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+        # No access log: the addresses of requests hold users' questions.
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+        )
+        uvicorn.Server(config).run(sockets=[listener])
+    return 0
+
+
+def exposure_warning(address: str, login: str | None) -> str | None:
+    if login or ipaddress.ip_address(address).is_loopback:
+        return None
+    return (
+        f"Warning: listening on {address} without a login, so anyone who can reach it can use jaxerr. "
+        "Set JAXERR_LOGIN=user:password to ask for one."
+    )
+
+
+def _login() -> str | None:
+    login = os.environ.get("JAXERR_LOGIN")
+    if login is not None and not all(login.partition(":")):
+        raise JaxerrError("JAXERR_LOGIN must have the form user:password.")
+    return login
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Take the port before the slow start-up, so that a busy one is reported at once."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise JaxerrError(
+            f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port."
+        ) from error

@@ -1,0 +1,160 @@
+"""Tools for coding agents. Results are small: the fix for the best hit, and ids that lead to the rest."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Annotated, Any, Literal
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from assistant.answer import NEXT_STEPS, Result
+from assistant.page import page_of
+from assistant.service import Assistant
+from assistant.tracebacks.model import Frame
+from assistant.triage.report import Group
+from assistant.triage.run import triage_text
+from records.errors import InputTooLargeError, JaxerrError
+from records.model import Summary
+from records.prose import plain_text
+
+Json = dict[str, Any]
+JaxVersion = Annotated[str | None, Field(description="The user's JAX release, such as 0.4.30.")]
+
+MAX_LOG_CHARACTERS = 20_000_000
+_CAUSES_LISTED = 15
+_EXAMPLES_LISTED = 3
+_LONGEST_MESSAGE = 300
+_READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
+_INSTRUCTIONS = (
+    "Explains errors of JAX, XLA and Pallas from a catalogue of JAX's source and guides. "
+    "Call search_errors with a traceback before you guess at a fix, and triage_log for a whole log. "
+    "Each fix says whether it was run, and on which release."
+)
+
+
+def create_server(get_assistant: Callable[[], Assistant]) -> MCPServer:
+    """`get_assistant` may wait until the index is built."""
+    server = MCPServer("jaxerr", instructions=_INSTRUCTIONS, version=version("jaxerr"), log_level="WARNING")
+
+    @contextmanager
+    def answering() -> Iterator[Assistant]:
+        try:
+            yield get_assistant()
+        except JaxerrError as error:
+            raise ToolError(str(error)) from error
+
+    @server.tool(annotations=_READ_ONLY)
+    def search_errors(
+        text: Annotated[str, Field(description="A traceback, an error message or a question, up to 1 MB.")],
+        jax_version: JaxVersion = None,
+        backend: Annotated[Literal["cpu", "gpu", "tpu"] | None, Field(description="Where it ran.")] = None,
+    ) -> Json:
+        """Explain a JAX error and give its fix.
+
+        status is "matched" (the text holds this error), "suggested" (nearest by meaning: check it) or "none".
+        """
+        with answering() as assistant:
+            answer = assistant.ask(text, jax_version=jax_version, backend=backend)
+        return _without_blanks(
+            status=answer.status.value,
+            best=_explanation(answer.results[0]) if answer.results else None,
+            others=[_reference(result.record.summary) for result in answer.results[1:]],
+            notices=list(answer.notices),
+            next_steps=[] if answer.results else list(NEXT_STEPS),
+        )
+
+    @server.tool(annotations=_READ_ONLY)
+    def get_error(
+        id: Annotated[str, Field(description="An id from search_errors or triage_log.")],
+        jax_version: JaxVersion = None,
+    ) -> Json:
+        """Give one error in full, with the complete script, guard code, source and related errors."""
+        with answering() as assistant:
+            result = assistant.show(id, jax_version)
+        return _explanation(result) | _details(result)
+
+    @server.tool(annotations=_READ_ONLY)
+    def triage_log(text: Annotated[str, Field(description="The text of a log, not its path.")]) -> Json:
+        """Group the failures of a test or CI log by cause. get_error gives the fix for `error.id`."""
+        with answering() as assistant:
+            if not text or text.isspace():
+                raise JaxerrError("The log is empty.")
+            if len(text) > MAX_LOG_CHARACTERS:
+                raise InputTooLargeError(
+                    f"The log is over {MAX_LOG_CHARACTERS:,} characters. Run `jaxerr triage` on its file."
+                )
+            report = triage_text(text, assistant)
+        return _without_blanks(
+            summary=report.headline,
+            problems=list(report.problems),
+            causes=[_cause(group) for group in report.groups[:_CAUSES_LISTED]],
+            causes_left_out=len(report.groups[_CAUSES_LISTED:]),
+            warnings=[_shortened(warning.message) for warning in report.warnings[:_EXAMPLES_LISTED]],
+        )
+
+    return server
+
+
+def _reference(summary: Summary) -> Json:
+    return {"id": summary.key, "title": _shortened(summary.label)}
+
+
+def _explanation(result: Result) -> Json:
+    page = page_of(result)
+    return _without_blanks(
+        **_reference(result.record.summary),
+        message=_shortened(page.headline) if page.headline != page.title else None,
+        meaning=plain_text(page.meaning),
+        user_line=_place(page.user_frame),
+        solutions=list(map(plain_text, page.solutions)),
+        fixes=[{fix.language: fix.code, "checked": fix.badge} for fix in page.fixes],
+        caveat=plain_text(page.caveat),
+        raised_at=page.site
+        and f"{page.site.path}:{page.site.line} in {page.site.package} {page.site.version}",
+        source_note=page.source_note,
+        credit=page.credit,
+    )
+
+
+def _details(result: Result) -> Json:
+    page = page_of(result)
+    return _without_blanks(
+        script="".join(fix.script for fix in page.fixes),
+        trigger=plain_text(page.trigger),
+        situations=list(map(plain_text, page.situations)),
+        prevention=list(map(plain_text, page.prevention)),
+        guard=page.guard,
+        source=page.excerpt and page.excerpt.text,
+        url=page.site and page.site.url,
+        releases=" ".join(page.releases),
+        related=list(map(_reference, page.related)),
+    )
+
+
+def _cause(group: Group) -> Json:
+    solutions = page_of(group.result).solutions if group.result else ()
+    return _without_blanks(
+        message=_shortened(group.headline),
+        failures=len(group.failures),
+        log_line=group.example.line,
+        user_line=_place(group.user_frame),
+        tests=list(map(_shortened, group.tests[:_EXAMPLES_LISTED])),
+        rerun=group.example.rerun,
+        error=group.result and _reference(group.result.record.summary),
+        solution=plain_text(solutions[0]) if solutions else None,
+    )
+
+
+def _place(frame: Frame | None) -> str | None:
+    return f"{frame.path}:{frame.line}" if frame else None
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_MESSAGE else text[: _LONGEST_MESSAGE - 1] + "…"
+
+
+def _without_blanks(**fields: object) -> Json:
+    return {name: value for name, value in fields.items() if value}

@@ -1,0 +1,77 @@
+"""The JSON API. Every error is `{"detail": "what to mend"}`."""
+
+from http import HTTPStatus
+from typing import Annotated, Any
+
+from fastapi import FastAPI, Path, Query, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+
+from assistant.service import Assistant
+from records.errors import InputTooLargeError, JaxerrError, UnknownRecordError
+from ui.contract import answer_json, record_json
+from ui.web import schemas
+from ui.web.render import render, static_text
+
+_STATUSES = {
+    UnknownRecordError: HTTPStatus.NOT_FOUND,
+    InputTooLargeError: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+}
+_PROBLEMS = {
+    404: "No record has this id.",
+    413: "The text is over 1 MB.",
+    422: "The request is empty or malformed.",
+}
+
+
+def add_api(app: FastAPI, assistant: Assistant) -> None:
+    def search(text: str, options: schemas.SearchOptions) -> JSONResponse:
+        answer = assistant.ask(
+            text, top=options.top, jax_version=options.jax_version, backend=options.backend
+        )
+        return JSONResponse(answer_json(answer))
+
+    @app.get("/api/search", response_model=schemas.Answer, responses=_problems(422))
+    def search_by_query(query: Annotated[schemas.SearchQuery, Query()]) -> JSONResponse:
+        """Answer a question or a short message."""
+        return search(query.q, query)
+
+    @app.post("/api/search", response_model=schemas.Answer, responses=_problems(413, 422))
+    def search_by_body(body: schemas.SearchBody) -> JSONResponse:
+        """Answer a pasted traceback or a question of up to 1 MB."""
+        return search(body.text, body)
+
+    @app.get("/api/errors/{id}", response_model=schemas.Lookup, responses=_problems(404, 422))
+    def get_error(
+        id: Annotated[str, Path(description="A record's id, its guide's slug, or an imported id.")],
+        jax_version: Annotated[str | None, Query(alias="jaxVersion", description=schemas.JAX_VERSION)] = None,
+    ) -> JSONResponse:
+        """Look up one error."""
+        record = record_json(assistant.show(id, jax_version))
+        return JSONResponse({"record": record, "datasetVersion": assistant.dataset_version})
+
+    @app.get("/healthz")
+    async def health() -> schemas.Health:
+        """Tell whether the server is up. This route needs no login."""
+        return schemas.Health(status="ok", vectorsReady=assistant.vectors_ready)
+
+    # FastAPI's own pages load their scripts from a CDN.
+    @app.get("/docs", include_in_schema=False)
+    def documentation() -> HTMLResponse:
+        return HTMLResponse(render("api.html", spec=app.openapi(), css=static_text("app.css")))
+
+    @app.exception_handler(JaxerrError)
+    async def refuse(_: Request, error: JaxerrError) -> JSONResponse:
+        return JSONResponse(
+            {"detail": str(error)}, _STATUSES.get(type(error), HTTPStatus.UNPROCESSABLE_ENTITY)
+        )
+
+    # FastAPI's own handler echoes the whole input, and gives `detail` another shape.
+    @app.exception_handler(RequestValidationError)
+    async def refuse_malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        return JSONResponse({"detail": "; ".join(faults)}, HTTPStatus.UNPROCESSABLE_ENTITY)
+
+
+def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": schemas.Problem, "description": _PROBLEMS[status]} for status in statuses}

@@ -1,0 +1,87 @@
+"""The Triage tab. Uploads are deleted once read, and downloads travel inside the page."""
+
+from base64 import b64encode
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import gradio as gr
+
+from assistant.service import Assistant
+from assistant.triage.report import Report
+from assistant.triage.run import triage
+from records.errors import JaxerrError
+from ui import reports
+from ui.web.gate import MAX_UPLOAD_MB
+from ui.web.render import panel, render, static_text
+
+_TRIAGES_AT_ONCE = 2
+_CAUSES_SHOWN = 100
+_COLOURED_LOGS = 5
+_PROGRESS = gr.Progress()  # As a default value, it asks Gradio for one that belongs to the event.
+_DOWNLOADS = {"HTML": "html", "Markdown": "md", "JSON": "json"}
+
+
+def triage_tab(assistant: Assistant) -> gr.HTML:
+    panel(render("triage_intro.html", limit=MAX_UPLOAD_MB), elem_id="triage-intro")
+    drop = gr.File(label="Logs", show_label=False, file_count="multiple", height=150, elem_id="drop")
+    shown = panel(script=static_text("chart.js"), elem_id="report")
+
+    def triage_uploads(
+        files: list[dict[str, str]] | None, progress: gr.Progress = _PROGRESS
+    ) -> tuple[str, None]:
+        def advance(done: int, total: int) -> None:
+            progress(done / max(total, 1), desc="Reading logs" if done < total else "Explaining the causes")
+
+        try:
+            with TemporaryDirectory(dir=drop.GRADIO_CACHE) as folder:
+                names = _take(files or [], Path(folder))
+                return _report_html(triage(names, assistant, names=names, progress=advance)), None
+        except JaxerrError as error:
+            return render("refusal.html", id="report", problem=str(error)), None
+
+    # Gradio's preprocessing would leave an empty file behind for each upload.
+    drop.upload(
+        triage_uploads,
+        drop,
+        [shown, drop],
+        preprocess=False,
+        concurrency_limit=_TRIAGES_AT_ONCE,
+        show_progress_on=drop,
+    )
+    return shown
+
+
+def _take(files: list[dict[str, str]], folder: Path) -> dict[Path, str]:
+    """Move the uploads into `folder`, and give each a name of its own to be shown by."""
+    names: dict[Path, str] = {}
+    seen: Counter[str] = Counter()
+    for number, (path, name) in enumerate(
+        {Path(file["path"]): file.get("orig_name") for file in files}.items()
+    ):
+        name = name or path.name
+        if not path.is_file():
+            raise JaxerrError(f"{name} is no longer on the server. Drop it again.")
+        seen[name] += 1
+        names[path.rename(folder / str(number))] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+        with suppress(OSError):  # Uploads with the same content share a folder.
+            path.parent.rmdir()
+    return names
+
+
+def _report_html(report: Report) -> str:
+    downloads = [
+        (title, f"jaxerr-report.{suffix}", b64encode(reports.render(report, title.lower()).encode()).decode())
+        for title, suffix in _DOWNLOADS.items()
+    ]
+    failures = Counter(failure.file for group in report.groups for failure in group.failures)
+    logs = [log for log, _ in failures.most_common(_COLOURED_LOGS)]
+    return render(
+        "report.html",
+        report=report,
+        groups=report.groups[:_CAUSES_SHOWN],
+        logs=logs,
+        other_logs=len(failures) - len(logs),
+        downloads=downloads,
+    )
