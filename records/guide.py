@@ -53,6 +53,8 @@ class Guide(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, omit_
     functions: tuple[Text, ...] = ()
     files: tuple[Text, ...] = ()
     native: tuple[NativeMessage, ...] = ()
+    refines: str = ""
+    values: tuple[Text, ...] = ()
     wrapper: bool = False
     frequency: Frequency = "rare"
     tags: tuple[Slug, ...] = ()

@@ -1,6 +1,7 @@
 """Sites, records and what else the catalogue holds."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -59,6 +60,16 @@ class Excerpt:
 
     first_line: int
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Deprecation:
+    """What one release's deprecation table says of a dotted name."""
+
+    name: str
+    version: str
+    message: str
+    is_removed: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,3 +164,8 @@ def record_id(package: str, backend: Backend, error_class: str, message: str, pl
     """The same on every machine. `place` tells apart raises that have no text of their own."""
     key = "\x01".join([package, backend, error_class, skeleton(message), place])
     return hashlib.sha256(key.encode()).hexdigest()[:16]
+
+
+def version_key(version: str) -> tuple[int, ...]:
+    """Orders releases. A local folder has no number and comes first, as the oldest."""
+    return tuple(map(int, re.findall(r"\d+", version)[:3]))

@@ -14,8 +14,9 @@ def placeholder_names(template: str) -> list[str]:
     return PLACEHOLDER.findall(template)
 
 
-def literal_length(template: str) -> int:
-    return sum(len(part.strip()) for part in literal_parts(template))
+def has_text(template: str) -> bool:
+    """Whether the template has a word of its own, beside its placeholders."""
+    return bool(re.search(r"[^\W\d_]{2}", PLACEHOLDER.sub(" ", template)))
 
 
 def skeleton(template: str) -> str:

@@ -1,0 +1,1 @@
+"""Tools for those who write guides: checks, coverage and judging examples."""

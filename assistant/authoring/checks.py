@@ -1,0 +1,109 @@
+"""Finds what is wrong with guides, without running anything."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from index.anchors import PIECE
+from index.guide_rows import binder_of
+from index.names import Names
+from index.squash import squash
+from index.store import Store
+from records.guide import Guide
+from records.prose import named_placeholders
+from records.templates import literal_parts, placeholder_names
+
+_ALIASES = {
+    "jax": "jax",
+    "jnp": "jax.numpy",
+    "lax": "jax.lax",
+    "pl": "jax.experimental.pallas",
+    "pltpu": "jax.experimental.pallas.tpu",
+    "plgpu": "jax.experimental.pallas.mosaic_gpu",
+    "pltriton": "jax.experimental.pallas.triton",
+    "plsc": "jax.experimental.pallas.tpu_sc",
+}
+_DOTTED = re.compile(rf"(?<![\w./-])({'|'.join(_ALIASES)})((?:\.[A-Za-z_]\w*)+)(?![\w*/])")
+_NOT_NAMES = {"jax.py", "lax.py", "jax.dev"}
+
+
+class GuideChecker:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._binder = binder_of(store.database)
+        self._names = Names(store)
+        self._guides = store.guides()
+        self._rivals = self._find_rivals()
+
+    def problems(self, guides: Sequence[Guide]) -> Iterator[tuple[str, str]]:
+        """Each slug with one thing that is wrong."""
+        for guide in guides:
+            found = [*self._binding_problems(guide), *self._unknown_names(guide), *example_problems(guide)]
+            yield from ((guide.slug, problem) for problem in [*found, *self._rivals[guide.slug]])
+
+    def unknown_names(self, text: str) -> list[str]:
+        """The dotted JAX names in a text that no indexed release has."""
+        named = {found[0]: _ALIASES[found[1]] + found[2] for found in _DOTTED.finditer(text)}
+        return [
+            short
+            for short, name in named.items()
+            if short not in _NOT_NAMES and not self._names.ever_existed(name)
+        ]
+
+    def _find_rivals(self) -> dict[str, list[str]]:
+        rivals = defaultdict(list)
+        twice = "SELECT slug FROM guides GROUP BY slug, is_shipped HAVING count(*) > 1"
+        for (slug,) in self._store.rows(twice):
+            rivals[slug].append("two guides have this slug")
+        shared = """SELECT group_concat(DISTINCT slug), error_class, message FROM bindings
+                    JOIN guides ON number = bindings.guide JOIN records ON id = record_id
+                    GROUP BY record_id, is_shipped HAVING count(DISTINCT slug) > 1"""
+        for slugs, error_class, message in self._store.rows(shared):
+            for slug in slugs.split(","):
+                rivals[slug].append(f"two guides ({slugs}) bind {error_class}: {message[:100]!r}")
+        return rivals
+
+    def _binding_problems(self, guide: Guide) -> Iterator[str]:
+        parents = [each for each in self._guides if each.slug == guide.refines and not each.refines]
+        if guide.refines and not parents:
+            yield f"it refines {guide.refines}, which is no guide with messages"
+        bound = parents[0] if parents else guide
+        templates = [native.text for native in bound.native]
+        for fragment, targets in self._binder.bind(bound):
+            templates += [target.message for target in targets]
+            if not targets:
+                yield f"{fragment!r} binds no record"
+        for native in guide.native:
+            if max(len(squash(part)) for part in literal_parts(native.text)) < PIECE:
+                yield f"{native.text!r} has no fixed text of {PIECE} characters to be found by"
+        known = {name for template in templates for name in placeholder_names(template)}
+        for name in sorted(named_placeholders(" ".join(guide.prose)) - known):
+            yield f"its prose names {{{name}}}, but its messages have {sorted(known)}"
+
+    def _unknown_names(self, guide: Guide) -> Iterator[str]:
+        # `before`, the trigger and the questions may name what does not exist: that can be the mistake.
+        advice = [guide.meaning, *guide.solutions, guide.caveat, *guide.prevention, guide.guard]
+        text = "\n".join([*advice, guide.example.after_script if guide.example else ""])
+        for name in self.unknown_names(text):
+            yield f"{name} exists in no indexed release"
+
+
+def example_problems(guide: Guide) -> Iterator[str]:
+    example = guide.example
+    scripts = {"guard": guide.guard}
+    if example:
+        scripts |= {"before": example.before_script, "after": example.after_script}
+    for name, script in scripts.items():
+        try:
+            ast.parse(script)
+        except SyntaxError as error:
+            yield f"`{name}` is not valid Python: {error}"
+    if example and not re.search(r"^[^#\n]*\bassert", example.after, re.MULTILINE):
+        yield "`after` asserts nothing"
+    try:
+        SpecifierSet(example.releases if example else "")
+    except InvalidSpecifier as error:
+        yield f"`releases` is no version range: {error}"

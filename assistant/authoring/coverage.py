@@ -1,0 +1,38 @@
+"""How much of the catalogue the guides explain, and what is left."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from index.store import Store
+from records.model import Record
+from records.templates import has_text
+
+COLUMNS = ("guides", "full", "native", "verified", "full and verified", "messages", "explained")
+
+
+def coverage(store: Store) -> dict[str, Counter[str]]:
+    """Counts by area. Messages are those with text in the newest JAX release, by their source file's area."""
+    areas: dict[str, Counter[str]] = defaultdict(Counter)
+    for guide in store.guides():
+        is_verified = bool(guide.example and store.ledger.runs(guide.example.digest))
+        is_native = bool(guide.native) and not guide.messages
+        held = [True, guide.is_full, is_native, is_verified, guide.is_full and is_verified]
+        areas[guide.area].update(column for column, holds in zip(COLUMNS, held, strict=False) if holds)
+    for area, message, guide in store.rows(
+        "SELECT area, message, guide FROM records WHERE package = 'jax' AND is_current"
+    ):
+        if has_text(message):
+            areas[area].update(messages=1, explained=guide is not None)
+    return dict(sorted(areas.items()))
+
+
+def unexplained(store: Store, paths: Sequence[str], *, older: bool) -> dict[str, list[Record]]:
+    """Records with text and no guide, by the file of their newest site, in the order of their lines."""
+    by_file = defaultdict(list)
+    query = "SELECT id, message, paths FROM records WHERE guide ISNULL AND releases != '' AND is_current = ?"
+    for identifier, message, its_paths in store.rows(query, [not older]):
+        path = its_paths.partition("\n")[0]
+        is_wanted = has_text(message) and (not paths or any(wanted in path for wanted in paths))
+        if is_wanted and (record := store.record(identifier)):
+            by_file[path].append(record)
+    return {path: sorted(by_file[path], key=lambda record: record.sites[0].line) for path in sorted(by_file)}

@@ -1,0 +1,49 @@
+"""Errors that a reader of one page may want next. Loads no model."""
+
+import json
+
+from index.keywords import search_keywords
+from index.store import Store
+from index.tokens import words
+from records.model import Backend, Record, Summary
+from records.templates import has_text, skeleton
+
+RELATED = 5
+_CANDIDATES = 40
+_MAX_TERMS = 14
+# Added to a candidate's keyword score, which is scaled to 1.
+_SAME_FUNCTION, _SAME_AREA, _EXPLAINED = 0.35, 0.25, 0.2
+_PRIOR = {"frequent": 0.25, "common": 0.2, "occasional": 0.1}
+_FACTS = """SELECT id, error_class, message, slug, title, backend, coalesce(guides.area, records.area), frequency
+            FROM records LEFT JOIN guides ON number = guide
+            WHERE id IN (SELECT value FROM json_each(?1))
+               OR guide IN (SELECT number FROM guides WHERE slug IN (SELECT value FROM json_each(?1)))
+            ORDER BY is_current DESC, position, id"""
+
+
+def related_to(record: Record, store: Store) -> tuple[Summary, ...]:
+    guide = record.guide
+    topic = " ".join([*guide.tags, guide.title]) if guide else f"{skeleton(record.message)} {record.backend}"
+    site = record.sites[0] if record.sites else None
+    terms = [*words(topic)[:_MAX_TERMS], *(words(site.function) if site and not guide else ())]
+    keyword_scores = search_keywords(store, terms, _CANDIDATES)
+    keyword_scores.pop(record.summary.key, None)
+    best = max(keyword_scores.values(), default=1.0)
+    rows = store.emitted_at(site.path, site.function) if site and site.function else []
+    neighbours = {row["record_id"] for row in rows if site and row["version"] == site.version}
+
+    scores: dict[str, float] = {}
+    summaries: dict[str, Summary] = {}
+    for *columns, backend, area, frequency in store.rows(
+        _FACTS, [json.dumps([*keyword_scores, *neighbours])]
+    ):
+        summary = Summary(*columns)
+        is_twin = not summary.slug and skeleton(summary.message) == skeleton(record.message)
+        is_other_backend = backend not in (record.backend, Backend.NONE) and area != record.area
+        if summary.key == record.summary.key or is_twin or is_other_backend or not has_text(summary.message):
+            continue
+        score = keyword_scores.get(summary.key, 0.0) / best + _PRIOR.get(frequency, 0.0)
+        score += _SAME_FUNCTION * (summary.id in neighbours) + _SAME_AREA * (area == record.area)
+        scores[summary.key] = max(scores.get(summary.key, 0.0), score + _EXPLAINED * bool(summary.slug))
+        summaries.setdefault(summary.key, summary)
+    return tuple(summaries[key] for key in sorted(scores, key=lambda key: (-scores[key], key))[:RELATED])

@@ -1,0 +1,205 @@
+"""The assistant that every front end talks to. Safe to share between threads."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from assistant.answer import Answer, Result, Status
+from assistant.identification import Candidate, Identifier
+from assistant.provenance import Provenance
+from assistant.questions import PASSAGES, QuestionRanker
+from assistant.related import related_to
+from assistant.removed_names import history_of, missing_name
+from assistant.semantic import SemanticSearch
+from assistant.tracebacks.frames import root_cause, user_frame
+from assistant.tracebacks.model import Chain, Frame, Paste
+from assistant.tracebacks.paste import read_paste
+from assistant.versions import best_site, checked_version, jax_version_in
+from index.browse import BrowseFilter, Facets, Listing, browse, facets
+from index.freshness import ensure_index
+from index.home import Home
+from index.names import Names
+from index.progress import Progress, silent
+from index.store import Store
+from records.errors import InputTooLargeError, JaxerrError, UnknownRecordError
+from records.model import Record, Summary
+
+MAX_INPUT_BYTES = 1_000_000
+MAX_RESULTS = 50
+_MAX_QUERY = 1500
+_NAMES_AN_ERROR = re.compile(r"\b[A-Z]\w*(?:Error|Exception): ")
+
+
+class Assistant:
+    def __init__(self, store: Store, progress: Progress = silent) -> None:
+        self.store = store
+        self._identifier = Identifier(store)
+        self._semantic = SemanticSearch(store, progress)
+        self._names = Names(store)
+        self._related = lru_cache(maxsize=4096)(self._find_related)
+
+    @classmethod
+    def open(cls, progress: Progress | None = None, home: Home | None = None) -> "Assistant":
+        """Build or update the index, then open it."""
+        home = home or Home.locate()
+        ensure_index(home, progress or silent)
+        return cls(Store(home), progress or silent)
+
+    @property
+    def dataset_version(self) -> str:
+        return self.store.dataset_version
+
+    @property
+    def vectors_ready(self) -> bool:
+        return self._semantic.is_ready
+
+    def warm_up(self) -> None:
+        """Load the model and build any missing vectors."""
+        self._semantic.load()
+
+    def warm_up_in_background(self) -> None:
+        """Until that is done, questions are answered by keywords."""
+        self._semantic.load_in_background()
+
+    def ask(
+        self, text: str, top: int = 5, jax_version: str | None = None, backend: str | None = None
+    ) -> Answer:
+        text = checked_input(text)
+        version = checked_version(jax_version) if jax_version else jax_version_in(text)
+        paste = read_paste(text)
+        provenance = Provenance.of(text, paste.frames)
+        candidates = self._identifier.candidates(paste, provenance, backend)
+        is_error = bool(paste.chains or paste.frames or _NAMES_AN_ERROR.search(text))
+        notices: tuple[str, ...] = ()
+        if candidates and (is_error or candidates[0].is_sure or candidates[0].is_whole):
+            status = Status.MATCHED if candidates[0].is_sure else Status.SUGGESTED
+            results = self._from_candidates(candidates, paste, version)
+        elif provenance.shows_other or (is_error and not provenance.shows_jax):
+            return Answer(Status.NONE)
+        else:
+            status = Status.SUGGESTED
+            results, notices = self._by_meaning(_query_of(text, paste), provenance, backend, version)
+        kept = tuple(itertools.islice(results, max(1, min(top, MAX_RESULTS))))
+        return Answer(status if kept else Status.NONE, kept, notices)
+
+    def identify(self, chain: Chain, jax_version: str | None = None) -> Result | None:
+        """The error that a chain surely holds."""
+        paste = Paste((chain,), "", tuple(frame for raised in chain for frame in raised.frames))
+        text = "\n".join(f"{raised.error_class}: {raised.message[:_MAX_QUERY]}" for raised in chain)
+        text += "\n".join(frame.source for frame in paste.frames)
+        provenance = Provenance.of(
+            text, paste.frames, is_filtered=any(raised.is_filtered for raised in chain)
+        )
+        sure = [
+            candidate for candidate in self._identifier.candidates(paste, provenance) if candidate.is_sure
+        ]
+        return next(self._from_candidates(sure, paste, jax_version), None)
+
+    def nearest(self, text: str) -> Result | None:
+        """The nearest record by meaning, if any is near."""
+        provenance = Provenance.of(text)
+        return next(self._by_meaning(text[:_MAX_QUERY], provenance, None, None)[0], None)
+
+    def show(self, key: str, jax_version: str | None = None) -> Result:
+        record = self.store.record(key.strip().lower().encode(errors="replace").decode())
+        if record is None:
+            raise UnknownRecordError(f"No error has the id or slug {key[:100]!r}.")
+        return self._result(record, checked_version(jax_version) if jax_version else None)
+
+    def refit(self, result: Result, jax_version: str) -> Result:
+        """The same result, with the source of another release."""
+        site = best_site(result.record, jax_version)
+        excerpt = self.store.excerpt(site) if site else result.excerpt
+        return replace(result, site=site, excerpt=excerpt, jax_version=jax_version)
+
+    def every_result(self) -> Iterator[Result]:
+        """The whole catalogue, without related errors."""
+        for (identifier,) in self.store.rows("SELECT id FROM records ORDER BY paths, id"):
+            if record := self.store.record(identifier):
+                yield self._located(record, None)
+
+    def browse(self, wanted: BrowseFilter, limit: int = 50, offset: int = 0) -> Listing:
+        return browse(self.store, wanted, limit, offset)
+
+    def facets(self) -> Facets:
+        return facets(self.store)
+
+    @cached_property
+    def _ranker(self) -> QuestionRanker:
+        return QuestionRanker(self.store)
+
+    def _from_candidates(
+        self, candidates: list[Candidate], paste: Paste, version: str | None
+    ) -> Iterator[Result]:
+        score = 1.0
+        for candidate in candidates:
+            if (record := self.store.record(candidate.record_id)) is None:
+                continue
+            values: Mapping[str, str] = candidate.fit.values if candidate.fit else {}
+            record = self.store.refined(record, [_first_word(value) for value in values.values()])
+            chain = candidate.chain or (paste.chains[-1] if paste.chains else ())
+            score = min(score, candidate.confidence)
+            yield replace(
+                self._result(record, version, paste.frames),
+                score=round(score, 3),
+                values=values,
+                user_frame=user_frame(chain),
+                finding=self._finding(record, candidate.fit.text if candidate.fit else ""),
+            )
+
+    def _by_meaning(
+        self, query: str, provenance: Provenance, backend: str | None, version: str | None
+    ) -> tuple[Iterator[Result], tuple[str, ...]]:
+        cosines = self._semantic.search(query, PASSAGES)
+        ranking = self._ranker.rank(query, cosines, backend, provenance.shows_jax)
+        records = ((self.store.record(ranked.key), ranked.score) for ranked in ranking)
+        results = (
+            replace(
+                self._result(record, version), score=round(score, 3), finding=self._finding(record, query)
+            )
+            for record, score in records
+            if record is not None
+        )
+        return results, () if cosines is not None else (self._semantic.notice,)
+
+    def _result(self, record: Record, version: str | None, frames: Sequence[Frame] = ()) -> Result:
+        return replace(self._located(record, version, frames), related=self._related(record.summary.key))
+
+    def _located(self, record: Record, version: str | None, frames: Sequence[Frame] = ()) -> Result:
+        site = best_site(record, version, frames)
+        excerpt = self.store.excerpt(site) if site else record.imported and record.imported.excerpt
+        return Result(record, site=site, excerpt=excerpt, jax_version=version)
+
+    def _find_related(self, key: str) -> tuple[Summary, ...]:
+        record = self.store.record(key)
+        return related_to(record, self.store) if record else ()
+
+    def _finding(self, record: Record, text: str) -> str:
+        name = missing_name(text) if record.area == "removed-apis" else None
+        releases = self.store.releases() if name else []
+        return history_of(name, self._names, releases) if name and releases else ""
+
+
+def checked_input(text: str) -> str:
+    """The text without a byte order mark or half a surrogate pair. Refuses what is empty or too large."""
+    encoded = text[: MAX_INPUT_BYTES + 1].encode(errors="replace")
+    if len(encoded) > MAX_INPUT_BYTES:
+        raise InputTooLargeError("That is more than 1 MB of text. For whole logs, use `jaxerr triage`.")
+    text = encoded.decode().replace("\ufeff", "")
+    if not text.strip():
+        raise JaxerrError("Nothing to look up. Paste an error, or ask a question.")
+    return text
+
+
+def _query_of(text: str, paste: Paste) -> str:
+    """What to search for by meaning: a traceback's message, or else the user's words."""
+    if not paste.chains:
+        return (paste.loose.strip() or text)[:_MAX_QUERY]
+    cause = root_cause(paste.chains[-1])
+    return f"{cause.short_class}: {cause.message[:_MAX_QUERY]} {paste.loose.strip()}"[:_MAX_QUERY]
+
+
+def _first_word(value: str) -> str:
+    return re.split(r"[^\w-]", value.strip("'\"` "), maxsplit=1)[0]

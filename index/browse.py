@@ -1,0 +1,83 @@
+"""Lists the catalogue, one entry for each guide or unexplained record."""
+
+import json
+from dataclasses import dataclass
+
+from index.keywords import fts_query
+from index.store import SUMMARY_COLUMNS, WITH_GUIDES, Store
+from index.tokens import words
+from records.model import Summary
+
+_LISTING = f"""
+WITH verified AS (SELECT value FROM json_each(:digests)),
+found AS MATERIALIZED (SELECT guide, record_id FROM search WHERE :text != '' AND search MATCH :query)
+SELECT {SUMMARY_COLUMNS}, coalesce(guides.area, records.area) AS shown_area,
+       coalesce(example_digest IN verified, 0) AS has_run_fix,
+       min(position - 1000 * is_current), count(*) OVER () AS total
+FROM {WITH_GUIDES}
+WHERE (:text = '' OR id IN (SELECT record_id FROM found) OR number IN (SELECT guide FROM found))
+  AND (:area ISNULL OR shown_area = :area)
+  AND (:class ISNULL OR error_class = :class)
+  AND (:release ISNULL OR (package = 'jax' AND instr(' ' || releases || ' ', ' ' || :release || ' ')))
+  AND (has_run_fix OR NOT :has_run_fix)
+GROUP BY coalesce(slug, id)
+ORDER BY CASE frequency WHEN 'frequent' THEN 0 WHEN 'common' THEN 1 WHEN 'occasional' THEN 2
+         WHEN 'rare' THEN 3 ELSE 4 END, has_run_fix DESC, title, message = '', message, id
+LIMIT :limit OFFSET :offset"""
+
+
+@dataclass(frozen=True, slots=True)
+class BrowseFilter:
+    text: str = ""
+    area: str | None = None
+    error_class: str | None = None
+    release: str | None = None
+    has_run_fix: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    summary: Summary
+    area: str
+    has_run_fix: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    total: int
+    entries: tuple[Entry, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Facets:
+    areas: tuple[str, ...]
+    error_classes: tuple[str, ...]
+    releases: tuple[str, ...]
+
+
+def browse(store: Store, wanted: BrowseFilter, limit: int, offset: int) -> Listing:
+    values = {
+        "digests": json.dumps(store.ledger.digests),
+        "text": fts_query(words(wanted.text), "AND"),
+        "query": fts_query(words(wanted.text), "AND") or '""',
+        "area": wanted.area or None,
+        "class": wanted.error_class or None,
+        "release": wanted.release or None,
+        "has_run_fix": wanted.has_run_fix,
+        "limit": limit,
+        "offset": offset,
+    }
+    rows = store.database.execute(_LISTING, values).fetchall()
+    entries = (Entry(Summary(*row[:5]), row["shown_area"], bool(row["has_run_fix"])) for row in rows)
+    return Listing(rows[0]["total"] if rows else 0, tuple(entries))
+
+
+def facets(store: Store) -> Facets:
+    def column(query: str) -> tuple[str, ...]:
+        return tuple(row[0] for row in store.rows(query) if row[0])
+
+    return Facets(
+        column(f"SELECT DISTINCT coalesce(guides.area, records.area) FROM {WITH_GUIDES} ORDER BY 1"),
+        column("SELECT DISTINCT error_class FROM records ORDER BY 1"),
+        tuple(reversed(store.releases())),
+    )

@@ -1,0 +1,62 @@
+"""The index's SQLite file and its tables. It is a cache: another format is dropped and rebuilt."""
+
+import sqlite3
+from pathlib import Path
+
+FORMAT = 2  # Raise it when the tables, the miner or the matcher's stored anchors change.
+_WAIT_FOR_WRITER_SECONDS = 300
+
+SCHEMA = """
+CREATE TABLE facts (name TEXT PRIMARY KEY, value);
+CREATE TABLE units (key TEXT PRIMARY KEY, source TEXT, fingerprint TEXT, problems TEXT);
+
+-- What each unit holds.
+CREATE TABLE sites (
+    unit TEXT, record_id TEXT, kind TEXT, error_class TEXT, message TEXT, backend TEXT,
+    package TEXT, version TEXT, path TEXT, line INTEGER, last_line INTEGER, function TEXT,
+    condition TEXT, url TEXT
+);
+CREATE INDEX sites_by_record ON sites (record_id);
+CREATE INDEX sites_by_place ON sites (path, function);
+CREATE TABLE modules (unit TEXT, package TEXT, version TEXT, name TEXT, path TEXT, exports TEXT, source BLOB);
+CREATE INDEX modules_by_name ON modules (name, version);
+CREATE TABLE deprecations (unit TEXT, name TEXT, version TEXT, message TEXT, is_removed INTEGER);
+CREATE INDEX deprecations_by_name ON deprecations (name);
+CREATE TABLE imports (unit TEXT, record_id TEXT, body BLOB);
+CREATE INDEX imports_by_record ON imports (record_id);
+CREATE TABLE guides (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, unit TEXT, slug TEXT, is_shipped INTEGER, title TEXT, area TEXT,
+    frequency TEXT, is_wrapper INTEGER, refines TEXT, example_digest TEXT, body BLOB
+);
+CREATE INDEX guides_by_slug ON guides (slug);
+CREATE INDEX guides_by_parent ON guides (refines);
+
+-- What follows from all units together.
+CREATE TABLE records (
+    id TEXT PRIMARY KEY, package TEXT, backend TEXT, kind TEXT, error_class TEXT, message TEXT, area TEXT,
+    paths TEXT DEFAULT '', function TEXT DEFAULT '', releases TEXT DEFAULT '', is_current INTEGER DEFAULT 1,
+    is_shared INTEGER DEFAULT 0, guide INTEGER, position INTEGER
+);
+CREATE INDEX records_by_guide ON records (guide);
+CREATE TABLE aliases (alias TEXT PRIMARY KEY, record_id TEXT);
+CREATE TABLE bindings (guide INTEGER, record_id TEXT, position INTEGER, fragment TEXT);
+CREATE INDEX bindings_by_record ON bindings (record_id);
+CREATE VIRTUAL TABLE search USING fts5 (
+    guide UNINDEXED, record_id UNINDEXED, title, questions, body, message, tokenize = 'porter unicode61'
+);
+"""
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=_WAIT_FOR_WRITER_SECONDS)
+    connection.row_factory = sqlite3.Row
+    return connection
+
+
+def has_current_format(connection: sqlite3.Connection) -> bool:
+    try:
+        return bool(connection.execute("PRAGMA user_version").fetchone()[0] == FORMAT)
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError:  # Not a database at all.
+        return False

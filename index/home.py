@@ -1,0 +1,48 @@
+"""Where jaxerr keeps things, and its settings."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+DEFAULT_RELEASES = "0.4.23 0.4.30 0.4.38 0.5.3 0.6.2 0.7.2 0.8.3 0.9.2 0.10.2 0.11.2 0.12.1"
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    """`data` holds what the user added and must be kept. `cache` can be rebuilt."""
+
+    data: Path
+    cache: Path
+
+    @classmethod
+    def at(cls, folder: Path) -> "Home":
+        return cls(folder, folder / "cache")
+
+    @classmethod
+    def locate(cls) -> "Home":
+        if folder := os.environ.get("JAXERR_HOME"):
+            return cls.at(Path(folder).expanduser().resolve())
+        return cls(platformdirs.user_data_path("jaxerr"), platformdirs.user_cache_path("jaxerr"))
+
+    @property
+    def database(self) -> Path:
+        return self.cache / "index.sqlite"
+
+    @property
+    def vectors(self) -> Path:
+        return self.cache / "vectors.sqlite"
+
+    @property
+    def wheels(self) -> Path:
+        return self.cache / "wheels"
+
+
+def default_releases() -> list[str]:
+    return os.environ.get("JAXERR_RELEASES", DEFAULT_RELEASES).replace(",", " ").split()
+
+
+def model_name() -> str:
+    return os.environ.get("JAXERR_MODEL") or DEFAULT_MODEL

@@ -1,0 +1,78 @@
+"""Fits templates to one passage of text."""
+
+from dataclasses import dataclass
+
+from index.alignment import Alignment, align, placeholder_values
+from index.anchors import PIECE, Anchors, Entry
+from index.squash import squash
+
+# Scores count characters of agreeing text. The other terms settle near ties.
+_SKIPPED_COST = 0.6
+_REST_COST, _MOST_REST = 0.4, 40
+_UNEXPLAINED_COST, _MOST_UNEXPLAINED = 0.3, 20
+_COMPLETE_BONUS, _COMPLETE_FACTOR = 8.0, 1.15
+_CLASS_BONUS = 6.0
+_CURRENT_BONUS = 1.0
+_PRIOR = {"frequent": 3.0, "common": 2.0, "occasional": 1.0}
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    """One template laid over a passage. `error_class` is the passage's own, if it names one."""
+
+    entry: Entry
+    alignment: Alignment
+    text: str
+    size: int
+    error_class: str
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the passage ends while it still agrees with the template."""
+        return bool(self.alignment.rest) and self.size - self.alignment.end < PIECE
+
+    @property
+    def agreement(self) -> float:
+        """The share of the template's text that was found, of what the passage had room for."""
+        found = self.alignment
+        return found.matched / (found.matched + found.skipped + (0 if self.is_cut else found.rest))
+
+    @property
+    def has_same_class(self) -> bool:
+        return bool(self.error_class) and self.error_class == self.entry.error_class
+
+    @property
+    def opens_the_message(self) -> bool:
+        return self.alignment.start == 0 or self.alignment.opens_with_value
+
+    @property
+    def score(self) -> float:
+        found = self.alignment
+        score = found.matched - _SKIPPED_COST * found.skipped
+        if found.is_complete:
+            score = score * _COMPLETE_FACTOR + _COMPLETE_BONUS
+        elif not self.is_cut:
+            score -= _REST_COST * min(found.rest, _MOST_REST)
+        before = 0 if found.opens_with_value else found.start
+        after = 0 if found.closes_with_value else self.size - found.end
+        score -= _UNEXPLAINED_COST * (min(before, _MOST_UNEXPLAINED) + min(after, _MOST_UNEXPLAINED))
+        score += _CLASS_BONUS * self.has_same_class + _CURRENT_BONUS * self.entry.is_current
+        return score + _PRIOR.get(self.entry.frequency, 0.0)
+
+    @property
+    def values(self) -> dict[str, str]:
+        return placeholder_values(self.entry.message, self.alignment, self.text)
+
+
+def fit_templates(anchors: Anchors, text: str, error_class: str = "") -> list[Fit]:
+    squashed = squash(text)
+    fits = []
+    for entry in anchors.candidates(squashed):
+        if alignment := align(entry.message, squashed):
+            named_in_text = not error_class and f"{entry.error_class.lower()}:" in squashed
+            fits.append(
+                Fit(
+                    entry, alignment, text, len(squashed), entry.error_class if named_in_text else error_class
+                )
+            )
+    return fits

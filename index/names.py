@@ -1,0 +1,57 @@
+"""Which releases have a dotted JAX name, and what their deprecation tables say of it."""
+
+from collections import defaultdict
+from functools import lru_cache
+
+from index.store import Store
+from records.model import Deprecation, version_key
+
+
+class Names:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._exports = lru_cache(maxsize=512)(self._read_exports)
+
+    def releases_with(self, name: str) -> list[str]:
+        """The releases in which the name can be used, if only with a warning. Oldest first."""
+        module, _, attribute = name.rpartition(".")
+        found = set(self._exports(name))
+        found.update(version for version, names in self._exports(module).items() if attribute in names)
+        for deprecation in self.deprecations(name):
+            (found.discard if deprecation.is_removed else found.add)(deprecation.version)
+        return sorted(found, key=version_key)
+
+    def ever_existed(self, name: str) -> bool:
+        """Whether some release has the name. What follows a class or an object is not looked into."""
+        parent = name.rpartition(".")[0]
+        if self.releases_with(name) or self.deprecations(name):
+            return True
+        return bool(parent) and not self._is_plain_module(parent) and self.ever_existed(parent)
+
+    def deprecations(self, name: str) -> list[Deprecation]:
+        rows = self._store.rows(
+            "SELECT name, version, message, is_removed FROM deprecations WHERE name = ?", [name]
+        )
+        return sorted((Deprecation(*row) for row in rows), key=lambda each: version_key(each.version))
+
+    def public_namesakes(self, attribute: str, version: str) -> list[str]:
+        """Where one release's public modules have an attribute of this name."""
+        query = """SELECT name FROM modules WHERE package = 'jax' AND version = ? AND instr(name, '._') = 0
+                   AND path LIKE '%.py' AND instr(' ' || exports || ' ', ?) ORDER BY length(name), name"""
+        return [f"{module}.{attribute}" for (module,) in self._store.rows(query, [version, f" {attribute} "])]
+
+    def _is_plain_module(self, name: str) -> bool:
+        # `jax.config` was a module once, and is an object now.
+        return bool(self._exports(name)) and name != "jax.config"
+
+    def _read_exports(self, module: str) -> dict[str, set[str]]:
+        exports = defaultdict(set)
+        for version, names in self._store.rows(
+            "SELECT version, exports FROM modules WHERE name = ?", [module]
+        ):
+            exports[version].update(names.split())
+        # A folder without __init__.py is a module too.
+        children = "SELECT DISTINCT version FROM modules WHERE name > ? AND name < ?"
+        for (version,) in self._store.rows(children, [f"{module}.", f"{module}/"]):
+            exports.setdefault(version, set())
+        return dict(exports)

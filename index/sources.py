@@ -1,0 +1,62 @@
+"""The list of what is indexed. It is the user's data, so its format is versioned."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from index.home import Home, default_releases
+from records.errors import JaxerrError
+
+_FORMAT = 1
+
+
+class Source(msgspec.Struct, frozen=True):
+    """`location` is a folder's own path, or a kept copy's path below the data folder.
+
+    A release is one of the default JAX releases, fetched when needed. `origin` is what the user gave.
+    """
+
+    kind: Literal["release", "wheel", "folder", "guides", "records"]
+    name: str
+    location: str = ""
+    origin: str = ""
+
+    def path(self, home: Home) -> Path:
+        return home.data / self.location
+
+
+class SourceList(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = _FORMAT
+    added: tuple[Source, ...] = ()
+    removed_releases: tuple[str, ...] = ()
+
+    @classmethod
+    def load(cls, home: Home) -> "SourceList":
+        path = home.data / "sources.json"
+        try:
+            loaded = (
+                msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=cls)
+                if path.exists()
+                else cls()
+            )
+        except (OSError, ValueError, msgspec.MsgspecError) as error:
+            raise JaxerrError(
+                f"Cannot read {path}: {error}. Mend it, or delete it to start afresh."
+            ) from error
+        if loaded.format > _FORMAT:
+            raise JaxerrError(
+                f"{path} was written by a newer jaxerr (format {loaded.format}). Upgrade jaxerr."
+            )
+        return loaded
+
+    def save(self, home: Home) -> None:
+        staged = home.data / "sources.json.new"
+        staged.write_bytes(msgspec.json.format(msgspec.json.encode(self)))
+        staged.replace(home.data / "sources.json")
+
+    @property
+    def sources(self) -> list[Source]:
+        hidden = {*self.removed_releases, *(source.name for source in self.added)}
+        releases = [Source("release", f"jax=={version}") for version in default_releases()]
+        return [*(release for release in releases if release.name not in hidden), *self.added]

@@ -1,0 +1,170 @@
+"""Reads records out of the index. Safe to share between threads."""
+
+import sqlite3
+import threading
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import msgspec
+
+from index.anchors import Anchors
+from index.database import connect
+from index.home import Home
+from records.guide import Guide
+from records.ledger import Ledger
+from records.mining.package import module_name
+from records.model import Backend, Excerpt, Imported, Kind, Record, Site, Summary, version_key
+
+_EXCERPT_ABOVE, _EXCERPT_BELOW, _EXCERPT_MOST = 10, 3, 40
+SUMMARY_COLUMNS = "id, error_class, message, slug, title"
+WITH_GUIDES = "records LEFT JOIN guides ON number = guide"
+# A guide's records, most often met first: those of the newest release, in the guide's own order.
+MOST_MET_FIRST = "is_current DESC, position, length(releases) DESC, id"
+
+
+class Store:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.ledger = Ledger()
+        self._local = threading.local()
+        self.source_lines = lru_cache(maxsize=64)(self._source_lines)
+
+    @property
+    def database(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "database"):
+            self._local.database = connect(self.home.database)
+        database: sqlite3.Connection = self._local.database
+        return database
+
+    def rows(self, query: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
+        return self.database.execute(query, values).fetchall()
+
+    @property
+    def dataset_version(self) -> str:
+        return "".join(row[0] for row in self.rows("SELECT value FROM facts WHERE name = 'complete'"))
+
+    def anchors(self) -> Anchors:
+        return Anchors.load(self.rows("SELECT value FROM facts WHERE name = 'anchors'")[0][0])
+
+    def releases(self, package: str = "jax") -> list[str]:
+        """The indexed versions of a package, oldest first."""
+        rows = self.rows("SELECT DISTINCT version FROM modules WHERE name = ?", [package])
+        return sorted((row[0] for row in rows), key=version_key)
+
+    def problems(self) -> list[tuple[str, str]]:
+        """Each source's name with a file that was left out or read only in part."""
+        rows = self.rows("SELECT source, problems FROM units WHERE problems != '' ORDER BY key")
+        return [(source, problem) for source, problems in rows for problem in problems.split("\n")]
+
+    def unusable_sources(self) -> list[str]:
+        """Sources with a wheel, or a file of guides or records, that gave nothing at all."""
+        query = """SELECT DISTINCT source FROM units WHERE problems != '' AND CASE
+                   WHEN problems LIKE '%.py: %' THEN 0 ELSE 1 END ORDER BY source"""
+        return [source for (source,) in self.rows(query)]
+
+    def guide_file_problems(self) -> list[str]:
+        return [
+            row[0]
+            for row in self.rows("SELECT problems FROM units WHERE key LIKE 'guides:%' AND problems != ''")
+        ]
+
+    def source_sizes(self) -> dict[tuple[str, str], int]:
+        """How many "errors" and "guides" each source holds."""
+        query = """SELECT source, noun, count(DISTINCT item) FROM units JOIN (
+                       SELECT unit, 'errors' AS noun, record_id AS item FROM sites
+                       UNION ALL SELECT unit, 'errors', record_id FROM imports
+                       UNION ALL SELECT unit, 'guides', slug FROM guides
+                   ) ON unit = key GROUP BY source, noun"""
+        return {(source, noun): count for source, noun, count in self.rows(query)}
+
+    def record(self, key: str) -> Record | None:
+        """A record by its id, its guide's slug, or an imported id."""
+        rows = (
+            self.rows("SELECT * FROM records WHERE id = ?", [key])
+            or self.rows(
+                f"""SELECT * FROM records WHERE guide IN (SELECT number FROM guides WHERE slug = ?)
+                    ORDER BY {MOST_MET_FIRST} LIMIT 1""",
+                [key],
+            )
+            or self.rows(
+                "SELECT records.* FROM records JOIN aliases ON record_id = id WHERE alias = ?", [key]
+            )
+        )
+        return self._record(rows[0]) if rows else self._refinement(key)
+
+    def refined(self, record: Record, values: Iterable[str]) -> Record:
+        """The record with the guide that was written for one of these very values, if there is one."""
+        query = "SELECT body, is_shipped FROM guides WHERE refines = ? ORDER BY is_shipped"
+        for body, is_shipped in self.rows(query, [record.guide.slug]) if record.guide else ():
+            guide = msgspec.json.decode(body, type=Guide)
+            if not set(guide.values).isdisjoint(values):
+                return self._with_guide(record, guide, is_shipped)
+        return record
+
+    def guides(self) -> list[Guide]:
+        """Every guide, shipped or the team's own."""
+        rows = self.rows("SELECT body FROM guides ORDER BY unit, number")
+        return [msgspec.json.decode(body, type=Guide) for (body,) in rows]
+
+    def summaries(self, condition: str, values: Sequence[object] = ()) -> list[Summary]:
+        query = f"SELECT {SUMMARY_COLUMNS} FROM {WITH_GUIDES} WHERE {condition} ORDER BY {MOST_MET_FIRST}"
+        return [Summary(*row) for row in self.rows(query, values)]
+
+    def emitted_at(self, path: str, function: str) -> list[sqlite3.Row]:
+        """The records with a site in one function, in any release."""
+        query = """SELECT record_id, error_class, message, version, line, last_line FROM sites
+                   WHERE path = ? AND function = ?"""
+        return self.rows(query, [path, function])
+
+    def excerpt(self, site: Site) -> Excerpt | None:
+        lines = self.source_lines(site.path, site.version)
+        first = max(1, site.line - _EXCERPT_ABOVE)
+        shown = lines[first - 1 : site.last_line + _EXCERPT_BELOW][:_EXCERPT_MOST]
+        blank = next((number for number, line in enumerate(shown) if line.strip()), 0)
+        return Excerpt(first + blank, "\n".join(shown[blank:]).rstrip()) if shown else None
+
+    def _source_lines(self, path: str, version: str) -> list[str]:
+        query = "SELECT source FROM modules WHERE name = ? AND version = ? AND source NOTNULL"
+        rows = self.rows(query, [module_name(path), version])
+        return zlib.decompress(rows[0][0]).decode().split("\n") if rows else []
+
+    def _refinement(self, slug: str) -> Record | None:
+        query = """SELECT child.body, child.is_shipped, parent.slug FROM guides AS child
+                   JOIN guides AS parent ON parent.slug = child.refines AND parent.refines = ''
+                   WHERE child.slug = ? ORDER BY child.is_shipped LIMIT 1"""
+        for body, is_shipped, parent in self.rows(query, [slug]):
+            if record := self.record(parent):
+                return self._with_guide(record, msgspec.json.decode(body, type=Guide), is_shipped)
+        return None
+
+    def _with_guide(self, record: Record, guide: Guide, is_shipped: int) -> Record:
+        runs = self.ledger.runs(guide.example.digest) if guide.example else ()
+        return replace(record, guide=guide, area=guide.area, runs=runs, is_shipped=bool(is_shipped))
+
+    def _record(self, row: sqlite3.Row) -> Record:
+        identifier = row["id"]
+        found = self.rows("SELECT body, is_shipped FROM guides WHERE number = ?", [row["guide"]])
+        imports = self.rows("SELECT body FROM imports WHERE record_id = ? ORDER BY rowid DESC", [identifier])
+        sites = self.rows(
+            """SELECT package, version, path, line, last_line, function, condition, url FROM sites
+               WHERE record_id = ? ORDER BY rowid""",
+            [identifier],
+        )
+        unique_sites = dict.fromkeys(Site(*site) for site in sites)
+        record = Record(
+            id=identifier,
+            package=row["package"],
+            backend=Backend(row["backend"]),
+            kind=Kind(row["kind"]),
+            error_class=row["error_class"],
+            message=row["message"],
+            area=row["area"],
+            sites=tuple(sorted(unique_sites, key=lambda site: version_key(site.version), reverse=True)),
+            imported=msgspec.json.decode(imports[0][0], type=Imported) if imports else None,
+            variants=tuple(self.summaries("guide = ? AND id != ?", [row["guide"], identifier])),
+        )
+        for body, is_shipped in found:
+            return self._with_guide(record, msgspec.json.decode(body, type=Guide), is_shipped)
+        return record

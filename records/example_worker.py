@@ -1,0 +1,108 @@
+"""Runs example scripts under the Python whose JAX is being tested. It imports nothing from jaxerr.
+
+`serve` imports JAX once, then forks for each script named on standard input, which is ten times quicker
+than a new interpreter. `run SCRIPT` runs one. Either way the outcome goes to a JSON file beside the script.
+"""
+
+import contextlib
+import dis
+import gc
+import importlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import traceback
+from pathlib import Path
+from types import FrameType
+
+_PRELOADED = (
+    "numpy.testing",
+    "jax.numpy",
+    "jax.export",
+    "jax.experimental.checkify",
+    "jax.experimental.pallas",
+    "jax.experimental.pallas.tpu",
+    "jax.experimental.pallas.triton",
+    "jax.experimental.pallas.mosaic_gpu",
+)
+
+
+def run(script: Path) -> None:
+    outcome: dict[str, object] = {"error": None}
+    try:
+        exec(compile(script.read_text(encoding="utf-8"), script.name, "exec"), vars(_new_main()))
+    except BaseException as error:
+        outcome = _describe(error, script.name)
+    script.with_suffix(".json").write_text(json.dumps(outcome), encoding="utf-8")
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
+
+
+def _new_main() -> object:
+    module = sys.modules["__main__"] = type(sys)("__main__")
+    return module
+
+
+def _describe(error: BaseException, script: str) -> dict[str, object]:
+    last = error.__traceback__
+    while last is not None and last.tb_next is not None:
+        last = last.tb_next
+    assert last is not None
+    frame: FrameType = last.tb_frame
+    is_own_raise = dis.opname[frame.f_code.co_code[last.tb_lasti]] in ("RAISE_VARARGS", "RERAISE")
+    files = [Path(each.filename).parts for each in traceback.extract_tb(error.__traceback__)]
+    return {
+        "error": "".join(traceback.format_exception(error)),
+        "is_from_script": is_own_raise and frame.f_code.co_filename == script,
+        "has_jax_frame": any("jax" in parts or "jaxlib" in parts for parts in files),
+    }
+
+
+def run_apart(script: Path, seconds: int) -> bool:
+    """Run a script in a process of its own. False if it ran out of time."""
+    with script.with_suffix(".log").open("wb") as log:
+        # JAX reads its environment on import, so a script that sets a variable needs a new interpreter.
+        if not hasattr(os, "fork") or "os.environ" in script.read_text(encoding="utf-8"):
+            command = [sys.executable, "-P", __file__, "run", str(script)]
+            try:
+                subprocess.run(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    cwd=script.parent,
+                    timeout=seconds,
+                )
+            except subprocess.TimeoutExpired:
+                return False
+            return True
+        if (child := os.fork()) == 0:
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            os.dup2(log.fileno(), 1)
+            os.dup2(log.fileno(), 2)
+            os.chdir(script.parent)
+            signal.alarm(seconds)
+            run(script)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != -signal.SIGALRM
+
+
+def serve(seconds: int) -> None:
+    import jax
+
+    for name in _PRELOADED:
+        with contextlib.suppress(ImportError):  # Not every release has each.
+            importlib.import_module(name)
+    gc.freeze()  # Or each child's first collection would copy the whole heap.
+    print(jax.__version__, flush=True)
+    while line := sys.stdin.readline():
+        print(json.dumps(run_apart(Path(line.rstrip("\n")), seconds)), flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "serve":
+        serve(int(sys.argv[2]))
+    else:
+        run(Path(sys.argv[2]))

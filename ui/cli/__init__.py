@@ -1,0 +1,1 @@
+"""The command line. Each subcommand is a module with `configure` and `run`."""

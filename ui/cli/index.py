@@ -1,0 +1,60 @@
+"""Build the index, and add, remove, list or export its sources."""
+
+import argparse
+import json
+
+from assistant.service import Assistant
+from index.freshness import ensure_index
+from index.home import Home
+from index.source_edits import add_source, remove_source
+from index.sources import SourceList
+from index.units import SHIPPED
+from ui.cli.progress import ProgressBars, open_assistant
+from ui.contract import record_json
+from ui.terminal import printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    actions.add_parser("build", help="finish the whole index, vectors too")
+    add = actions.add_parser(
+        "add", help="add a requirement, a wheel, a source folder, guides or ErrLookup records"
+    )
+    add.add_argument("sources", nargs="+", metavar="SOURCE")
+    remove = actions.add_parser("remove", help="remove a source by the name that `list` shows")
+    remove.add_argument("sources", nargs="+", metavar="SOURCE")
+    actions.add_parser("list", help="list the sources, and any file that was not read in full")
+    actions.add_parser("export", help="print every record as JSON Lines")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    home = Home.locate()
+    match arguments.action:
+        case "build":
+            ensure_index(home, ProgressBars(), retry_failed=True)
+            assistant = open_assistant()
+            assistant.warm_up()
+            _list(assistant)
+        case "add" | "remove":
+            edit, done = (add_source, "Added") if arguments.action == "add" else (remove_source, "Removed")
+            for given in arguments.sources:
+                for source in edit(home, given):
+                    print(printable(f"{done} {source.name} ({source.kind})"))
+            open_assistant()
+        case "list":
+            _list(open_assistant())
+        case "export":
+            for result in open_assistant().every_result():
+                print(json.dumps(record_json(result)))
+    return 0
+
+
+def _list(assistant: Assistant) -> None:
+    store = assistant.store
+    sizes, problems = store.source_sizes(), store.problems()
+    for source in [*SourceList.load(store.home).sources, SHIPPED]:
+        noun = "guides" if source.kind == "guides" else "errors"
+        print(printable(f"{source.name:<24} {source.kind:<8} {sizes.get((source.name, noun), 0):>6} {noun}"))
+        for problem in (problem for name, problem in problems if name == source.name):
+            print(printable(f"  {problem}"))
+    print(f"Index: {store.home.database}")

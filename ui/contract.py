@@ -1,0 +1,131 @@
+"""Answers and records as the JSON that scripts rely on. A record keeps ErrLookup's version 2 names."""
+
+import re
+from typing import Any
+
+from assistant.answer import Answer, Result
+from assistant.page import Page, page_of
+from records.model import Kind, Record, Summary
+from records.prose import plain_text
+from records.templates import literal_parts
+
+Json = dict[str, Any]
+
+
+def answer_json(answer: Answer) -> Json:
+    return {
+        "status": answer.status.value,
+        "results": [_result_json(result) for result in answer.results],
+        "notices": list(answer.notices),
+    }
+
+
+def record_json(result: Result) -> Json:
+    record, page = result.record, page_of(result)
+    guide = record.guide
+    example = guide.example if guide else None
+    return {
+        **_identity(record),
+        **_place(result),
+        **_advice(record, page),
+        "title": guide.title if guide else None,
+        "guide": guide.slug if guide else None,
+        "backend": record.backend.value or None,
+        "credit": page.credit,
+        "aliases": list(record.imported.ids) if record.imported else [],
+        "sites": [
+            {
+                "version": site.version,
+                "filePath": site.path,
+                "lineNumber": site.line,
+                "function": site.function,
+            }
+            for site in record.sites
+        ],
+        "variants": [_summary_json(variant) for variant in record.variants],
+        "example": example
+        and {"before": example.before_script, "after": example.after_script, "needs": example.needs},
+        "verifiedOn": [run.version for run in record.runs],
+    }
+
+
+def _result_json(result: Result) -> Json:
+    frame = result.user_frame
+    return {
+        "score": result.score,
+        "values": dict(result.values),
+        "userFrame": frame and {"path": frame.path, "line": frame.line},
+        "record": record_json(result),
+        "related": [_summary_json(summary) | {"title": summary.title} for summary in result.related],
+    }
+
+
+def _summary_json(summary: Summary) -> Json:
+    return {"id": summary.id, "errorClass": summary.error_class, "errorMessage": summary.message}
+
+
+def _identity(record: Record) -> Json:
+    is_notice = record.kind in (Kind.WARNING, Kind.LOG) or record.error_class.endswith("Warning")
+    from_message = re.sub(r"[^a-z0-9]+", "-", record.message[:50].lower()).strip("-") or "error"
+    return {
+        "id": record.id,
+        "repo": _repo(record),
+        "slug": record.guide.slug if record.guide else f"{from_message}-{record.id[:6]}",
+        "errorCode": None,
+        "errorMessage": record.message,
+        "messagePattern": "(.+?)".join(
+            re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", part) for part in literal_parts(record.message)
+        ),
+        "errorType": "console" if is_notice or not record.error_class else "exception",
+        "errorClass": record.error_class or None,
+        "httpStatus": None,
+        "severity": "warning" if is_notice else "error",
+        "schemaVersion": 2,
+    }
+
+
+def _repo(record: Record) -> str | None:
+    if record.package in ("jax", "jaxlib"):
+        return "jax-ml/jax"
+    if record.sites and (url := record.sites[0].url):
+        return "/".join(url.split("/")[3:5])
+    return record.imported.repo if record.imported else None
+
+
+def _place(result: Result) -> Json:
+    site, excerpt, imported = result.site, result.excerpt, result.record.imported
+    url = site.url if site else imported and imported.url
+    commit = re.search(r"/blob/([0-9a-f]{40})/", url or "")
+    return {
+        "filePath": site.path if site else (imported and imported.path) or None,
+        "lineNumber": site.line if site else imported and imported.line,
+        "condition": (site and site.condition) or None,
+        "sourceCode": excerpt and excerpt.text,
+        "sourceCodeStart": excerpt and excerpt.first_line,
+        "sourceCodeEnd": excerpt and excerpt.first_line + excerpt.text.count("\n"),
+        "githubUrl": url,
+        "analyzedSha": commit[1] if commit else imported and imported.sha,
+        "analyzedAt": imported and imported.date,
+    }
+
+
+def _advice(record: Record, page: Page) -> Json:
+    guide = record.guide
+    imported = None if guide else record.imported
+    example = guide.example if guide else None
+    fix = f"# before\n{example.before.strip()}\n\n# after\n{example.after.strip()}" if example else None
+    return {
+        "documentation": plain_text(page.meaning) or None,
+        "triggerScenarios": plain_text(page.trigger) or None,
+        "commonSituations": " ".join(map(plain_text, page.situations)) or None,
+        "solutions": list(map(plain_text, page.solutions)),
+        "exampleFix": fix or next((each.code for each in page.fixes), None),
+        "caveat": plain_text(page.caveat) or None,
+        "handlingStrategy": "validation" if page.guard else None,
+        "validationCode": page.guard or None,
+        "typeGuard": (imported and imported.type_guard) or None,
+        "tryCatchPattern": (imported and imported.try_catch) or None,
+        "preventionTips": list(map(plain_text, page.prevention)),
+        "tags": list(guide.tags if guide else imported.tags if imported else ()),
+        "backgroundTag": None,
+    }

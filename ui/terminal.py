@@ -1,0 +1,130 @@
+"""Answers and pages for a terminal."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from assistant.answer import NEXT_STEPS, Answer, Status
+from assistant.page import Page, page_of
+from records.model import Summary
+from records.prose import Prose, Span
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MAX_WIDTH = 110
+_MAX_HEADLINE = 300
+_VERDICT_STYLES = {Status.MATCHED: "green", Status.SUGGESTED: "yellow", Status.NONE: "red"}
+
+
+def printable(text: str) -> str:
+    """The text without anything that a terminal would obey."""
+    return _CONTROL.sub("", text)
+
+
+def show(renderable: RenderableType) -> None:
+    console = Console(highlight=False)
+    console.width = min(console.width, _MAX_WIDTH) if console.is_terminal else _MAX_WIDTH
+    console.print(renderable, crop=False)
+
+
+def answer_renderable(answer: Answer) -> RenderableType:
+    verdict = Text(answer.verdict, _VERDICT_STYLES[answer.status])
+    if not answer.results:
+        return Group(verdict, *_section("What to try", _listed([(Span(step),) for step in NEXT_STEPS])))
+    first, *others = answer.results
+    candidates = _summaries([result.record.summary for result in others])
+    return Group(verdict, "", page_renderable(page_of(first)), *_section("Other candidates", candidates))
+
+
+def page_renderable(page: Page) -> RenderableType:
+    return Group(*_page_parts(page))
+
+
+def _page_parts(page: Page) -> Iterator[RenderableType]:
+    yield _text(_shortened(page.title), "bold")
+    if page.headline != page.title:
+        yield _text(_shortened(page.headline), "red")
+    yield from _section("What it means", _prose(page.meaning))
+    if frame := page.user_frame:
+        place = _text(f"{frame.path}:{frame.line}" + (f" in {frame.function}" if frame.function else ""))
+        yield from _section("Your line", place, _code(frame.source, "python"))
+    yield from _section("Solutions", _listed(page.solutions, numbered=True))
+    for fix in page.fixes:
+        yield from _section(
+            "Fix", _code(fix.code, fix.language), _text(fix.badge, "green" if fix.was_run else "yellow")
+        )
+    yield from _section("Mind", _prose(page.caveat))
+    yield from _section("Guard", _code(page.guard, "python"))
+    yield from _section("Trigger", _prose(page.trigger))
+    yield from _section("Common situations", _listed(page.situations))
+    yield from _section("Prevention", _listed(page.prevention))
+    yield from _source(page)
+    yield from _section("Related errors", _summaries(page.related))
+    yield ""
+    yield _text(f"{page.credit} jaxerr show {page.key}", "dim")
+
+
+def _source(page: Page) -> Iterator[RenderableType]:
+    site, excerpt = page.site, page.excerpt
+    code = excerpt and Syntax(
+        printable(excerpt.text),
+        "python",
+        theme="ansi_dark",
+        line_numbers=True,
+        start_line=excerpt.first_line,
+        highlight_lines={site.line} if site else None,
+        word_wrap=True,
+    )
+    if site is None:
+        yield from _section("Source", code)
+        return
+    place = _text(f"{site.path}:{site.line} in {site.package} {site.version}")
+    condition = _prose((Span("when "), Span(site.condition, is_code=True))) if site.condition else None
+    releases = _text(f"In releases: {', '.join(page.releases)}", "dim")
+    yield from _section("Source", place, _text(page.source_note, "yellow"), condition, code, releases)
+    if site.url:
+        yield Text(f"  {printable(site.url)}", "blue", no_wrap=True, overflow="ignore")
+
+
+def _section(heading: str, *parts: RenderableType | None) -> Iterator[RenderableType]:
+    if shown := [part for part in parts if part]:
+        yield ""
+        yield Text(heading, "bold cyan")
+        yield Padding(Group(*shown), (0, 0, 0, 2), expand=False)
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def _prose(prose: Prose) -> Text:
+    return Text.assemble(*((printable(span.text), "magenta" if span.is_code else "") for span in prose))
+
+
+def _code(code: str, language: str) -> Syntax | None:
+    return Syntax(printable(code), language, theme="ansi_dark", word_wrap=True) if code else None
+
+
+def _listed(items: Sequence[Prose], *, numbered: bool = False) -> Table | None:
+    return _grid([(f"{at}." if numbered else "•", _prose(item)) for at, item in enumerate(items, 1)])
+
+
+def _summaries(summaries: Sequence[Summary]) -> Table | None:
+    return _grid([("•", _text(_shortened(each.label)) + Text(f" ({each.key})", "dim")) for each in summaries])
+
+
+def _grid(rows: list[tuple[str, Text]]) -> Table | None:
+    table = Table.grid(padding=(0, 1))
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    return table if rows else None
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MAX_HEADLINE else text[: _MAX_HEADLINE - 1] + "…"
