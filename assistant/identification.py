@@ -1,43 +1,38 @@
-"""Decides which known error a paste holds, and whether that is certain. Loads no model."""
+"""Decides which known error a paste holds. Loads no model."""
 
 import re
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from assistant.certainty import is_plausible, is_ruled_out, is_sure
 from assistant.provenance import Provenance
 from assistant.tracebacks.frames import is_stack_carrier
 from assistant.tracebacks.model import Chain, Frame, Paste, Raised
 from assistant.versions import package_path
 from index.matcher import Fit, fit_templates
-from index.squash import original_slices
 from index.store import Store
 from records.model import Kind
 from records.templates import has_text
 
-# Characters of agreeing text that make a match certain, and how other evidence moves that bar.
-_SURE_LENGTH = 32
-_SURE_NATIVE_LENGTH = 22
-_JAX_DISCOUNT = 14
-_HEADLINE_DISCOUNT = 6
-_CUT_SURCHARGE = 6
-_OTHER_CLASS_SURCHARGE = 10
-_SURE_DESPITE_OTHER_LIBRARY = 70
-# A message from between two indexed releases agrees only in part.
-_REWORDED_LENGTH, _REWORDED_SHARE = 56, 0.6
-_PLAUSIBLE_LENGTH = 10
-_FRAME_BONUS = 20.0
+_FRAME_BONUS = 25.0
+_BACKEND_BONUS = 8.0
+_UNSURE_CONFIDENCE = 0.6
+_TEXTLESS_CONFIDENCE = 0.8
 _MAX_CHAINS = 200
-_MAX_MESSAGE = 20_000
+_MAX_MESSAGE = 50_000
+_NOTICES = (Kind.WARNING, Kind.LOG)
 _SELF_DESCRIBING = re.compile(
     r"Tracer\w+Error|UnexpectedTracerError|ConcretizationTypeError|NonConcreteBooleanIndexError|KeyReuseError"
 )
-_NOTICES = (Kind.WARNING, Kind.LOG)
+_COMMONEST_OF_CLASS = """
+SELECT id, coalesce(slug, id) FROM records LEFT JOIN guides ON number = guide WHERE error_class = ?
+ORDER BY frequency IS 'frequent' DESC, is_current DESC, length(releases) DESC, length(paths) DESC, id LIMIT 1"""
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """`depth` is the exception's place in its chain; a later one rewords an earlier one."""
+    """`depth` is the exception's place in its chain, counted up to 0: a later one rewords an earlier one."""
 
     record_id: str
     key: str
@@ -46,6 +41,7 @@ class Candidate:
     confidence: float
     is_wrapper: bool = False
     is_failure: bool = True
+    is_quoted: bool = False
     depth: int = 0
     chain: Chain = ()
     fit: Fit | None = field(default=None, repr=False)
@@ -58,7 +54,7 @@ class Candidate:
     def rank(self) -> tuple[object, ...]:
         if not self.is_sure:
             return (False, self.score)
-        return (True, not self.is_wrapper, self.is_failure, self.depth, self.score)
+        return (True, not self.is_wrapper, self.is_failure, self.depth, not self.is_quoted, self.score)
 
 
 class Identifier:
@@ -66,7 +62,7 @@ class Identifier:
         self._store = store
         self._anchors = store.anchors()
 
-    def candidates(self, paste: Paste, provenance: Provenance, backend: str | None = None) -> list[Candidate]:
+    def candidates(self, paste: Paste, provenance: Provenance) -> list[Candidate]:
         """Every plausible record, best first, one for each guide."""
         chains = list(dict.fromkeys(paste.chains))[:_MAX_CHAINS]
         found = [candidate for chain in chains for candidate in self._in_chain(chain, provenance)]
@@ -90,94 +86,75 @@ class Identifier:
         message = raised.message[:_MAX_MESSAGE] if raised.error_class else raised.message
         fits = fit_templates(self._anchors, message, raised.short_class)
         raised_here = {row["record_id"] for row in self._emitted_at(raised.frames)} if fits else set()
-        for fit in fits:
-            entry, is_at_frame = fit.entry, fit.entry.id in raised_here
-            is_sure = _is_sure(fit, provenance, is_at_frame)
-            if not (is_sure or _is_plausible(fit, provenance)):
-                continue
-            if not is_at_frame and fit.alignment.matched < _SURE_DESPITE_OTHER_LIBRARY:
-                [words] = original_slices(message, [(fit.alignment.start, fit.alignment.end)])
-                if provenance.rules_out(words) or (
-                    raised.error_class and provenance.rules_out(_first_line(message))
-                ):
-                    continue
-            confidence = fit.agreement * (1.0 if is_sure else 0.6)
-            is_failure = bool(raised.error_class or entry.error_class) and entry.kind not in _NOTICES
-            score = fit.score + _FRAME_BONUS * is_at_frame
+        scores = {
+            fit.entry.id: fit.score
+            + _FRAME_BONUS * (fit.entry.id in raised_here)
+            + _BACKEND_BONUS * (fit.entry.backend in provenance.backends)
+            for fit in fits
+        }
+        certain: list[Fit] = []
+        for fit in sorted(fits, key=lambda each: scores[each.entry.id], reverse=True):
+            is_at_frame = fit.entry.id in raised_here
+            # Words that a better template has explained are no evidence for this one.
+            is_certain = is_sure(fit, provenance, is_at_frame) and not any(
+                map(fit.shares_words_with, certain)
+            )
+            if (is_certain or is_plausible(fit, provenance)) and (
+                is_at_frame or not is_ruled_out(fit, provenance)
+            ):
+                if is_certain:
+                    certain.append(fit)
+            else:
+                del scores[fit.entry.id]
+        quoting = [fit for fit in certain if fit.entry.frequency and not fit.entry.is_wrapper]
+        for fit in (fit for fit in fits if fit.entry.id in scores):
+            entry, is_certain = _best_wording(fit, fits).entry, any(fit is each for each in certain)
             yield Candidate(
-                entry.id,
-                entry.key,
-                score,
-                is_sure,
-                confidence,
-                bool(entry.is_wrapper),
-                is_failure,
-                depth,
-                chain,
-                fit,
+                record_id=entry.id,
+                key=entry.key,
+                score=scores[fit.entry.id],
+                is_sure=is_certain,
+                confidence=fit.agreement * (1.0 if is_certain else _UNSURE_CONFIDENCE),
+                is_wrapper=bool(entry.is_wrapper),
+                is_failure=bool(raised.error_class or entry.error_class) and entry.kind not in _NOTICES,
+                is_quoted=any(outer.quotes(fit) for outer in quoting),
+                depth=depth,
+                chain=chain,
+                fit=_best_wording(fit, fits),
             )
 
     def _without_text(self, raised: Raised, chain: Chain, depth: int) -> Iterator[Candidate]:
         """Errors known by their class alone, or by the frame that raised them."""
+        found = []
         if _SELF_DESCRIBING.fullmatch(raised.short_class):
-            query = """SELECT id, coalesce(slug, id) FROM records LEFT JOIN guides ON number = guide
-                       WHERE error_class = ? ORDER BY frequency IS 'frequent' DESC, is_current DESC,
-                       length(releases) DESC, length(paths) DESC, id LIMIT 1"""
-            for identifier, key in self._store.rows(query, [raised.short_class]):
-                yield Candidate(identifier, key, _SURE_LENGTH, True, 0.9, depth=depth, chain=chain)
+            found += [tuple(row) for row in self._store.rows(_COMMONEST_OF_CLASS, [raised.short_class])]
         source = raised.frames[-1].source if raised.frames else ""
-        for row in self._emitted_at(raised.frames):
-            is_same_raise = row["error_class"] == raised.short_class and (not source or "raise" in source)
-            if (
-                is_same_raise
-                and not has_text(row["message"])
-                and bool(row["message"]) == bool(raised.message)
-            ):
-                yield Candidate(row["record_id"], row["record_id"], 0.0, True, 0.8, depth=depth, chain=chain)
+        for row in self._emitted_at(raised.frames) if not source or "raise" in source else ():
+            is_textless = not has_text(row["message"]) and bool(row["message"]) == bool(raised.message)
+            if is_textless and row["error_class"] == raised.short_class:
+                found.append((row["record_id"], row["record_id"]))
+        for identifier, key in found:
+            yield Candidate(identifier, key, 0.0, True, _TEXTLESS_CONFIDENCE, depth=depth, chain=chain)
 
     def _emitted_at(self, frames: tuple[Frame, ...]) -> list[sqlite3.Row]:
         path = package_path(frames[-1]) if frames else ""
         return self._store.emitted_at(path, frames[-1].function.rpartition(".")[2]) if path else []
 
 
-def _is_sure(fit: Fit, provenance: Provenance, is_at_frame: bool) -> bool:
-    found, entry = fit.alignment, fit.entry
-    if is_at_frame and fit.agreement >= _REWORDED_SHARE:
-        return True
-    if entry.is_shared and not provenance.shows_jax:
-        return False
-    is_native = entry.kind == Kind.NATIVE
-    if provenance.shows_other and (is_native or found.matched < _SURE_DESPITE_OTHER_LIBRARY):
-        return False
-    needed = _REWORDED_LENGTH
-    if fit.agreement == 1:
-        needed = (_SURE_NATIVE_LENGTH if is_native else _SURE_LENGTH) + _CUT_SURCHARGE * fit.is_cut
-    elif max(fit.agreement, (found.end - found.start) / fit.size * _is_dense(fit)) < _REWORDED_SHARE:
-        return False
-    needed -= _JAX_DISCOUNT * provenance.shows_jax
-    if fit.has_same_class and fit.opens_the_message:
-        needed -= _HEADLINE_DISCOUNT
-    elif fit.error_class and not fit.has_same_class and not is_native:
-        needed += _OTHER_CLASS_SURCHARGE
-    return found.matched >= needed
+def _best_wording(fit: Fit, fits: list[Fit]) -> Fit:
+    """Of a guide's wordings that all fit in full, the one with a source, spelt alike, in the newest release."""
+    whole = [each for each in fits if each.entry.key == fit.entry.key and each.alignment.is_complete]
+    if len(whole) < 2 or not fit.alignment.is_complete:
+        return fit
 
+    def merit(each: Fit) -> tuple[object, ...]:
+        is_mined = each.entry.kind != Kind.NATIVE
+        return (
+            each.has_same_class and is_mined,
+            is_mined,
+            each.is_verbatim,
+            each.entry.is_current,
+            each.score,
+        )
 
-def _is_dense(fit: Fit) -> bool:
-    """Whether the finds are the bulk of the stretch that they span, not scraps strewn over it."""
-    found = fit.alignment
-    return found.matched >= _REWORDED_SHARE * min(found.end - found.start, found.matched + found.skipped)
-
-
-def _is_plausible(fit: Fit, provenance: Provenance) -> bool:
-    found = fit.alignment
-    if provenance.shows_other or fit.agreement < _REWORDED_SHARE:
-        return False
-    if fit.has_same_class and fit.opens_the_message and found.is_complete:
-        return found.matched >= _PLAUSIBLE_LENGTH
-    if fit.entry.kind == Kind.NATIVE and found.is_complete:
-        return found.matched >= _SURE_NATIVE_LENGTH - _HEADLINE_DISCOUNT
-    return found.matched >= _SURE_LENGTH
-
-
-def _first_line(message: str) -> str:
-    return message.partition("\n")[0]
+    return max((each for each in whole if each is fit or each.shares_words_with(fit)), key=merit)

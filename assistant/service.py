@@ -69,8 +69,8 @@ class Assistant:
         text = checked_input(text)
         version = checked_version(jax_version) if jax_version else jax_version_in(text)
         paste = read_paste(text)
-        provenance = Provenance.of(text, paste.frames)
-        candidates = self._identifier.candidates(paste, provenance, backend)
+        provenance = Provenance.of(text, paste.frames).on(backend)
+        candidates = self._identifier.candidates(paste, provenance)
         is_error = bool(paste.chains or paste.frames or _NAMES_AN_ERROR.search(text))
         notices: tuple[str, ...] = ()
         if candidates and (is_error or candidates[0].is_sure or candidates[0].is_whole):

@@ -27,7 +27,8 @@ class Alignment:
     end: int
     opens_with_value: bool
     closes_with_value: bool
-    spans: tuple[Span | None, ...]
+    spans: tuple[Span | None, ...]  # Of each literal part that was found whole.
+    finds: tuple[Span, ...]
 
     @property
     def is_complete(self) -> bool:
@@ -43,13 +44,15 @@ def align(template: str, text: str) -> Alignment | None:
     parts = _parts(template)
     spans = _whole_parts(parts, text)
     matched = skipped = missing = cursor = 0
-    start = None
+    finds: list[Span] = []
     for number, part in enumerate(parts):
         if span := spans[number]:
             runs = [(0, span[0], len(part))]
+        elif len(part) < _TELLING_PART and finds and missing >= _MIN_RUN:
+            runs = []  # After text that is missing, so short a part would be found by chance.
         elif part:
             limit = next((later[0] for later in spans[number:] if later), len(text))
-            runs = _runs(part, text, cursor, limit, is_first=start is None)
+            runs = _runs(part, text, cursor, limit, is_first=not finds)
             if runs and runs[0][2] == len(part):
                 spans[number] = (runs[0][1], runs[0][1] + len(part))
         else:
@@ -58,11 +61,21 @@ def align(template: str, text: str) -> Alignment | None:
         for in_part, in_text, length in runs:
             skipped, missing = skipped + missing + in_part - offset, 0
             matched, offset, cursor = matched + length, in_part + length, in_text + length
-            start = in_text if start is None else start
+            finds.append((in_text, cursor))
         missing += len(part) - offset
-    if start is None:
+    if not finds:
         return None
-    return Alignment(matched, skipped, missing, start, cursor, not parts[0], not parts[-1], tuple(spans))
+    return Alignment(
+        matched,
+        skipped,
+        missing,
+        finds[0][0],
+        cursor,
+        not parts[0],
+        not parts[-1],
+        tuple(spans),
+        tuple(finds),
+    )
 
 
 def placeholder_values(template: str, alignment: Alignment, text: str) -> dict[str, str]:

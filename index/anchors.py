@@ -25,6 +25,7 @@ class Entry(NamedTuple):
     error_class: str
     message: str
     kind: str
+    backend: str
     is_current: bool
     is_shared: bool
     frequency: str

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from index.alignment import Alignment, align, placeholder_values
 from index.anchors import PIECE, Anchors, Entry
 from index.squash import squash
+from records.templates import literal_parts
 
 # Scores count characters of agreeing text. The other terms settle near ties.
-_SKIPPED_COST = 0.6
+_SKIPPED_COST = 1.0
 _REST_COST, _MOST_REST = 0.4, 40
 _UNEXPLAINED_COST, _MOST_UNEXPLAINED = 0.3, 20
-_COMPLETE_BONUS, _COMPLETE_FACTOR = 8.0, 1.15
+_COMPLETE_BONUS, _COMPLETE_FACTOR = 8.0, 1.6
 _CLASS_BONUS = 6.0
 _CURRENT_BONUS = 1.0
 _PRIOR = {"frequent": 3.0, "common": 2.0, "occasional": 1.0}
@@ -33,9 +34,14 @@ class Fit:
 
     @property
     def agreement(self) -> float:
-        """The share of the template's text that was found, of what the passage had room for."""
+        """The share of the template's text that was found, of what the passage had room for.
+
+        People leave out a long message's later sentences, so a missing end counts only so far.
+        """
         found = self.alignment
-        return found.matched / (found.matched + found.skipped + (0 if self.is_cut else found.rest))
+        return found.matched / (
+            found.matched + found.skipped + (0 if self.is_cut else min(found.rest, _MOST_REST // 2))
+        )
 
     @property
     def has_same_class(self) -> bool:
@@ -44,6 +50,25 @@ class Fit:
     @property
     def opens_the_message(self) -> bool:
         return self.alignment.start == 0 or self.alignment.opens_with_value
+
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether the passage also has the template's spacing and letter case."""
+        spaced = " ".join(self.text.split())
+        return all(" ".join(part.split()) in spaced for part in literal_parts(self.entry.message))
+
+    def shares_words_with(self, other: "Fit") -> bool:
+        shared = sum(
+            max(0, min(end, other_end) - max(start, other_start))
+            for start, end in self.alignment.finds
+            for other_start, other_end in other.alignment.finds
+        )
+        return shared > self.alignment.matched / 2
+
+    def quotes(self, other: "Fit") -> bool:
+        """Whether the other fit lies in one of this template's values, or after its end."""
+        is_first = self.alignment.start < other.alignment.start
+        return is_first and self.alignment.is_complete and not other.shares_words_with(self)
 
     @property
     def score(self) -> float:

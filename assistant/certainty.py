@@ -1,0 +1,68 @@
+"""How much agreement with a template makes a match certain, and how much makes it worth suggesting."""
+
+from assistant.provenance import Provenance
+from index.matcher import Fit
+from index.squash import original_slices
+from records.model import Kind
+
+# Characters of agreeing text that make a match certain. Shorter messages are other libraries' too, unless
+# a guide's writer chose the words. A message from between two indexed releases agrees only in part.
+_WHOLE, _WHOLE_NATIVE, _OPENING_ONLY, _REWORDED = 32, 22, 44, 56
+_DESPITE_OTHER_LIBRARY = 50
+_MIN_AGREEMENT = 0.6
+# How other evidence moves that bar.
+_JAX_DISCOUNT = 14
+_HEADLINE_DISCOUNT = 6
+_OFTEN_MET_DISCOUNT = 4
+_CUT_SURCHARGE = 6
+_OTHER_CLASS_SURCHARGE = 10
+_PLAUSIBLE_HEADLINE, _PLAUSIBLE_KNOWN = 10, 16
+_UNMISTAKABLE = 70
+
+
+def is_sure(fit: Fit, provenance: Provenance, is_at_frame: bool) -> bool:
+    found, entry = fit.alignment, fit.entry
+    is_native = entry.kind == Kind.NATIVE
+    if fit.agreement < _MIN_AGREEMENT:
+        return False
+    if is_at_frame:
+        return True
+    if entry.is_shared and not provenance.shows_jax:
+        return False
+    if provenance.shows_other and (is_native or found.matched < _DESPITE_OTHER_LIBRARY):
+        return False
+    if fit.agreement == 1:
+        needed = (_WHOLE_NATIVE if is_native else _WHOLE) + _CUT_SURCHARGE * fit.is_cut
+    else:
+        needed = _REWORDED if found.skipped or is_native else _OPENING_ONLY
+    needed -= _JAX_DISCOUNT * provenance.shows_jax + _OFTEN_MET_DISCOUNT * _is_often_met(fit)
+    if fit.has_same_class and fit.opens_the_message:
+        needed -= _HEADLINE_DISCOUNT
+    elif fit.error_class and not fit.has_same_class and not is_native:
+        needed += _OTHER_CLASS_SURCHARGE
+    return found.matched >= needed
+
+
+def is_plausible(fit: Fit, provenance: Provenance) -> bool:
+    found = fit.alignment
+    if provenance.shows_other or fit.agreement < _MIN_AGREEMENT:
+        return False
+    if found.is_complete and fit.has_same_class and fit.opens_the_message:
+        return found.matched >= _PLAUSIBLE_HEADLINE
+    if found.is_complete and (fit.entry.kind == Kind.NATIVE or _is_often_met(fit)):
+        return found.matched >= _PLAUSIBLE_KNOWN
+    return found.matched >= _WHOLE
+
+
+def is_ruled_out(fit: Fit, provenance: Provenance) -> bool:
+    """Whether the agreeing words stand in a line that Python or NumPy wrote."""
+    if fit.alignment.matched >= _UNMISTAKABLE:
+        return False
+    [words] = original_slices(fit.text, [(fit.alignment.start, fit.alignment.end)])
+    start = fit.text.find(words)
+    line_start = max(fit.text.rfind("\n", 0, start) + 1, start - _UNMISTAKABLE)
+    return provenance.rules_out(fit.text[line_start : start + 4 * _UNMISTAKABLE].partition("\n")[0])
+
+
+def _is_often_met(fit: Fit) -> bool:
+    return fit.entry.frequency in ("frequent", "common")
