@@ -36,17 +36,22 @@ _KNOWN = {
     "Ray": r"\((?P<rank>(?:[^()\n]{1,100} )?pid=\d{1,9}(?:, ip=[\w.:]{1,45})?)\)(?: |$)",
 }
 _PATTERNS = tuple(map(re.compile, _KNOWN.values()))
+_ANY_KNOWN = re.compile(re.sub(r"\?P<\w+>", "?:", "|".join(_KNOWN.values())))
 
-# Lines whose own start is known, so that what stands before them is a prefix.
-_ANCHOR = re.compile(
-    r"(?:  )?File \"[^\"\n]{1,400}\", line \d|Traceback \(most recent call last\):|={3,} [A-Za-z\d]|={60}"
-    r"|_{3,} \S|E {3,}[\w.]+(?:Error|Exception): |(?<!\S)(?:FAILED|ERROR) \S+\.py"
-    r"|(?<!\S)F\d{4} \d\d:|: F \S+:\d+\]|Fatal Python error|\{\"|\d+ (?:passed|failed)|Running tests under|Ran \d+ test"
-    r"|Successfully installed|Segmentation fault|Killed|Check failed|##\[|ImportError while|\d: \w+Warning: |WARNING"
+# Lines that follow nothing but a prefix, so that whatever stands before them is one.
+_SURE_START = (
+    r"(?:  )?File \"[^\"\n]{1,400}\", line \d|(?<!=)=+ (?:FAILURES|ERRORS|short test|test session)"
+    r"|(?<![=:])={70}$|╭─+ Traceback"
 )
-_FRAME_ANCHOR = re.compile(
-    r"(?:  )?File \"[^\"\n]{1,400}\", line \d|={3,} (?:FAILURES|ERRORS|short test|test session)"
+# Lines that may also follow a progress bar or a log message: only the known prefixes are looked for.
+_START = (
+    r"Traceback \(most recent call last\)|(?<!=)={3,} \w|(?<!_)_{3,} \S|E {3,}[\w.]+(?:Error|Exception): "
+    r"|(?:FAILED|ERROR) \S+\.py|F\d{4} \d\d:|: F \S+:\d+\]|Fatal Python error|\{\"|(?<!\d)\d+ (?:passed|failed)"
+    r"|Running tests under|Ran \d+ test|Successfully installed|Segmentation fault|Killed|Check failed|##\["
+    r"|ImportError while"
 )
+_SURE_ANCHOR = re.compile(_SURE_START)
+_ANCHOR = re.compile(f"{_SURE_START}|{_START}")
 _RANK_IN_PREFIX = re.compile(
     r"(?i)(?:rank|worker|task|host|node|process|replica|gpu)[ =_:-]?\d+|^\[\d{1,4}\]"
 )
@@ -86,12 +91,12 @@ class Envelope:
         """This envelope, with the layers that these lines show besides."""
         envelope = self
         for line in lines:
-            if not _ANCHOR.search(line, 0, 2 * MAX_PREFIX_CHARS):
+            line = line[: 2 * MAX_PREFIX_CHARS]
+            rest = envelope.peel(line).text if envelope.layers else line
+            if not _may_have_prefix(rest) or len(envelope.layers) >= 2 * _MAX_STACKED:
                 continue
-            rest = envelope.peel(line).text
-            if not rest or _ANCHOR.match(rest.lstrip(" |+")) or len(envelope.layers) >= 2 * _MAX_STACKED:
-                continue
-            envelope = envelope._with(_layers_of(line))
+            if _ANCHOR.search(rest) and not _ANCHOR.match(rest.lstrip(" |+")):
+                envelope = envelope._with(_layers_of(line))
         return envelope
 
     def _with(self, stack: list[re.Pattern[str]]) -> "Envelope":
@@ -106,6 +111,13 @@ class Envelope:
         return Envelope(tuple(layers))
 
 
+def _may_have_prefix(line: str) -> bool:
+    """Spares most lines the search for an anchor, which costs ten times as much."""
+    if line.startswith(('  File "', "E  ", "     ")):
+        return False
+    return 'File "' in line or "==" in line or "╭" in line or _ANY_KNOWN.match(line) is not None
+
+
 def _layers_of(line: str) -> list[re.Pattern[str]]:
     layers: list[re.Pattern[str]] = []
     while len(layers) < _MAX_STACKED and not _ANCHOR.match(line):
@@ -114,8 +126,7 @@ def _layers_of(line: str) -> list[re.Pattern[str]]:
             break
         layers.append(found.re)
         line = line[found.end() :]
-    # A header may follow a progress bar or a log message; a frame follows nothing but a prefix.
-    anchor = _FRAME_ANCHOR.search(line, 0, 2 * MAX_PREFIX_CHARS)
+    anchor = _SURE_ANCHOR.search(line, 0, 2 * MAX_PREFIX_CHARS)
     if anchor and anchor.start() <= MAX_PREFIX_CHARS and line[: anchor.start()].strip(" \t|+E"):
         prefix = line[: anchor.start()]
         if not any(mark in prefix for mark in ("\\n", "\r", "%|", '{"')):
@@ -134,7 +145,7 @@ def _generalised(prefix: str) -> re.Pattern[str]:
         )
 
     body = prefix.rstrip()
-    gap = "(?: |$)" if prefix[len(body) :].startswith(" ") else r"\t?"
+    gap = f"[ \t]{{0,{len(prefix) - len(body)}}}"
     if rank := _RANK_IN_PREFIX.search(body):
         before, after = body[: rank.start()], body[rank.end() :]
         return re.compile(f"{loosened(before)}(?P<rank>{loosened(rank[0])}){loosened(after)}{gap}")

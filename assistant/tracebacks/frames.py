@@ -74,13 +74,16 @@ def _wraps(outer: Raised, inner: Raised) -> bool:
     if is_from_jax(outer):
         # JAX rewords what it catches, and its own words are the better ones, unless the user's code raised.
         return outer.link is Link.CAUSE and not is_from_jax(inner) and is_deliberate(inner)
-    # While an error is handled, a deliberate `raise` reports it; anything else is a second fault.
-    return outer.link is Link.CAUSE or is_deliberate(outer) or (not outer.frames and is_from_jax(inner))
+    if outer.link is Link.CAUSE:
+        return True
+    # While JAX's error is handled, the user's own `raise` reports it; anything else is a second fault.
+    return is_from_jax(inner) and is_deliberate(outer) and library_of(outer.frames[-1]) is None
 
 
 def is_from_jax(raised: Raised) -> bool:
-    if raised.error_class.partition(".")[0] in JAX_LIBRARIES:
-        return True
+    """A likelihood, not a proof: JAX hides its frames, and adds its note to the user's errors too."""
+    if "." in raised.error_class:
+        return raised.error_class.partition(".")[0] in JAX_LIBRARIES
     if raised.frames and library_of(raised.frames[-1]) in JAX_LIBRARIES:
         return True
     return raised.is_filtered and not is_deliberate(raised)

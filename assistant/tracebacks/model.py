@@ -43,7 +43,7 @@ class Raised:
         return self.error_class.rpartition(".")[2]
 
 
-# Exceptions joined by "direct cause" or "during handling", in the order printed: the first raised comes first.
+# Exceptions joined by "direct cause" or "during handling", as printed: the first raised comes first.
 Chain = tuple[Raised, ...]
 
 

@@ -17,6 +17,7 @@ _FENCE = re.compile(
     r"```+(?:(?:python\d?|py|pytb|bash|sh|shell|text|txt|console|log|none)\b(?=[ \t]*$))?", re.M
 )
 _QUOTE = re.compile(r"(?:> ?){1,8}")
+_MARGIN = re.compile(r"([ \t|]{1,16})(?:Traceback \(most|╭─|E {3}|_{3,} \w)")
 _WRAPPED_FRAME = re.compile(
     r"File\s{1,9}(\"[^\"\n]{1,400}\"),\s{1,9}line\s{1,9}(\d{1,9}),\s{1,9}in\s{1,9}(?=\S)"
 )
@@ -31,7 +32,7 @@ _NEAR_WIDTH = 12
 
 
 def read_paste(text: str) -> Paste:
-    lines = _unwrapped(_unquoted(_plain(text).split("\n")))
+    lines = _unwrapped(_without_margin(_unquoted(_plain(text).split("\n"))))
     reading = read_lines(_by_speaker(lines))
     return Paste(tuple(each.chain for each in reading.chains), "\n".join(reading.loose), reading.frames)
 
@@ -92,6 +93,24 @@ def _unquote(line: str) -> str:
     return line[marks[0].rindex(">") if is_pytest_mark else marks.end() :]
 
 
+def _without_margin(lines: list[str]) -> list[str]:
+    """Takes off the indentation or the `| ` that stands before a whole traceback."""
+    margin = next((found[1] for line in lines if (found := _MARGIN.match(line))), None)
+    if margin is None or any("Exception Group" in line or line.startswith("E   ") for line in lines):
+        return lines
+    return ["" if line == margin.rstrip() else line.removeprefix(margin) for line in lines]
+
+
+def _starts_afresh(line: str) -> bool:
+    text = line.lstrip()[: syntax.MAX_SYNTAX_CHARS]
+    is_source = line.startswith(("    ", "E   ", "--"))
+    return (
+        is_source
+        or text.startswith(("File ", "Traceback ", "Cell In", "<ipython"))
+        or bool(syntax.exception_in(text))
+    )
+
+
 def _unwrapped(lines: list[str]) -> list[str]:
     """Joins lines that a terminal cut at its width, often in the middle of a word."""
     width = max(map(len, lines))
@@ -108,10 +127,7 @@ def _unwrapped(lines: list[str]) -> list[str]:
         return lines
     joined: list[list[str]] = []
     for at, line in enumerate(lines):
-        starts_afresh = line.startswith(("  File ", "    ", "Traceback ", "E   ")) or syntax.exception_in(
-            line
-        )
-        if at and is_cut[at - 1] and line and not starts_afresh:
+        if at and is_cut[at - 1] and line and not _starts_afresh(line):
             joined[-1].append(line)
         else:
             joined.append([line])

@@ -74,10 +74,10 @@ class _Reader:
 
     def read(self) -> Reading:
         for at, line in enumerate(self._lines):
-            if self._entry_start is not None and line.startswith("    ") and not self._in_group:
-                if "File " not in line and syntax.HEADER not in line:
-                    self._loose.append(line)  # Most likely pytest's echo, which its `>` then takes back.
-                    continue
+            is_echo = self._entry_start is not None and line.startswith("    ") and not self._in_group
+            if is_echo and "File " not in line and syntax.HEADER not in line:
+                self._loose.append(line)  # Most likely pytest's source, which its `>` then takes back.
+                continue
             self._at = at
             if "|" in line and (self._in_group or self._open is None) and (gutter := _GUTTER.match(line)):
                 line = line[gutter.end() :]

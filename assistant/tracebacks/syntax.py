@@ -38,8 +38,8 @@ _FRAME_PATTERNS = tuple(map(re.compile, _FRAMES))
 LOCATION = re.compile(r"((?:\w:)?[^\s:]+(?: [^\s:]+){0,3}?\.pyx?|<[\w -]+>):(\d{1,9}):(?: (.*))?$")
 NUMBERED_SOURCE = re.compile(r"(-*> ?|❱ ?)?(\d{1,9})(?: (.*))?$")
 ELISION = re.compile(
-    r"[\^~ ]+$|\[\.\.\. skipping|\[Previous line repeated|\(\.\.\.\)|\.\.\.(?:<\d+ lines>\.\.\.)?$|\d+ frames?$"
-    r"|\.\.\. \d+ frames hidden|\?\?\?$"
+    r"[\^~ ]+$|\[\.\.\. skipping|\[Previous line repeated|\(\.\.\.\)|\.\.\.(?:<\d+ lines>\.\.\.)?$"
+    r"|\d+ frames?$|\.\.\. \d+ frames hidden|\?\?\?$"
 )
 CHAIN_LINK = re.compile(r"The above exception was the (direct) cause|During handling of the above exception")
 JAX_NOTE = re.compile(
@@ -53,9 +53,10 @@ PYTEST_SUMMARY = re.compile(r"(?:FAILED|ERROR) \S+\.py\b.*? - (?=[\w.]+(?:Error|
 
 # What a program, a runner or a shell prints next, and so cannot be the rest of a message.
 AFTER_MESSAGE = re.compile(
-    r"\[?\d{4}-\d\d-\d\d[ T]\d\d:|\[?\d\d:\d\d:\d\d|[IWEF]\d{4} \d\d:|\[?(?:DEBUG|INFO|WARNING|ERROR|CRITICAL)[\]: ]"
-    r"|={5,}|-{60,}$|-{3,} Captured |In ?\[\d*\]:|>>>|\$ |```|\"\"\"$|##\[|srun: |make(?:\[\d+\])?: |\[Pipeline\]"
-    r"|(?:FAILED|PASSED) |Process finished with|Error: Process completed|.{0,80}\d%\|"
+    r"\[?\d{4}-\d\d-\d\d[ T]\d\d:|\[?\d\d:\d\d:\d\d|[IWEF]\d{4} \d\d:"
+    r"|\[?(?:DEBUG|INFO|WARNING|ERROR|CRITICAL)[\]: ]|={5,}|-{60,}$|-{3,} Captured |(?:FAILED|PASSED) "
+    r"|In ?\[\d*\]:|>>>|\$ |```|\"\"\"$|##\[|srun: |make(?:\[\d+\])?: |\[Pipeline\]|section_(?:start|end):"
+    r"|Process finished with|Error: Process completed|\S+ exited with code|[^%]{0,80}%\|"
 )
 
 

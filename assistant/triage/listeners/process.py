@@ -82,16 +82,21 @@ class Process:
         self.begin_step()
         self._is_in_run = True
 
-    def end_run(self) -> list[Failure]:
-        """Drops what the tests printed, and hands back the crashes among it.
+    def end_run(self, crashed_tests: int = 0) -> list[Failure]:
+        """Drops what the tests printed, and hands back the crashes of those that the runner saw crash.
 
         Where the run's start went unannounced, only caught exceptions can be put down to its tests.
         """
         self.interrupt()
-        dropped = [failure for failure, is_caught in self._strays if is_caught or self._is_in_run]
-        self._strays = [] if self._is_in_run else [stray for stray in self._strays if not stray[1]]
+        crashes = [failure for failure, _ in self._strays if failure.phase is Phase.CRASH]
+        claimed = crashes[-crashed_tests:] if crashed_tests else []
+        self._strays = [
+            (failure, is_caught)
+            for failure, is_caught in self._strays
+            if not (self._is_in_run or is_caught or failure in claimed)
+        ]
         self.begin_step()
-        return [failure for failure in dropped if failure.phase is Phase.CRASH]
+        return claimed
 
     def finish(self) -> None:
         for listener in reversed(self._listeners):

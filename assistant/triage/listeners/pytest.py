@@ -9,8 +9,8 @@ from assistant.triage.listeners.pytest_run import PytestRun
 from assistant.triage.report import LogLine
 
 _SECTION = re.compile(
-    r"=+ (test session starts|ERRORS|FAILURES|PASSES|XPASSES|XFAILURES|warnings summary|short test summary info"
-    r"|slowest .*durations|tests coverage|rerun test summary info)(?: \(final\))? =+$"
+    r"=+ (test session starts|ERRORS|FAILURES|PASSES|XPASSES|XFAILURES|warnings summary"
+    r"|short test summary info|slowest .*durations|tests coverage|rerun test summary info)(?: \(final\))? =+$"
 )
 _COUNT = r"\d+ (?:subtests? )?[a-z]+"
 _TOTALS = re.compile(
@@ -26,6 +26,7 @@ _OTHER_OUTCOME = re.compile(r"(?:SUB)?(?:PASSED|SKIPPED|XFAIL|XPASS|RERUN)\b|!{3
 _PROGRESS = re.compile(r"(\S+\.py::.+?) (FAILED|ERROR)(?: +\[ *\d+[%/]\d*\])?$")
 _WORKER_PROGRESS = re.compile(r"\[gw\d+\](?: \[ *\d+[%/]\d*\])? (FAILED|ERROR) (\S+\.py::.+)")
 _SUMMARY_LINE = re.compile(r"(?:FAILED|ERROR) +\S+\.py(?:::|$| - )")
+_MAY_END_ENTRY = tuple("_=-!123456789")
 _LINE_ENDS = ("\n", "\r", "\x1b", "\\n")
 _MAX_TITLE_CHARS = 4000
 
@@ -58,7 +59,7 @@ class PytestListener(Listener):
         self._block: list[LogLine] = []
 
     def hear(self, number: int, text: str) -> bool:
-        if self._in is _In.ENTRY and text[:1] not in "_=-!123456789":
+        if self._in is _In.ENTRY and not text.startswith(_MAY_END_ENTRY):
             keep(self._block, number, text)
             return True
         if not (self.is_busy or self.process.is_hit):
@@ -132,7 +133,9 @@ class PytestListener(Listener):
         return True
 
     def _read_entries(self, number: int, text: str) -> None:
-        if title := _TITLE.match(text[:_MAX_TITLE_CHARS]):
+        title = _TITLE.match(text[:_MAX_TITLE_CHARS])
+        is_captured = self._in is _In.CRASH_LINES and self._block and self._block[0].text.startswith("E ")
+        if title and not is_captured:
             self._close_block()
             self._in, self._title, self._block = _In.ENTRY, title[1], [LogLine(number, text)]
         elif self._in is _In.CRASH_LINES:

@@ -1,4 +1,4 @@
-"""One run of pytest: pairs each traceback with its line in the short summary, which alone has the test's id."""
+"""One run of pytest: pairs each traceback with its summary line, which alone has the test's id."""
 
 import re
 from collections import defaultdict, deque
@@ -16,7 +16,7 @@ _PHASES = {
     "ERROR at setup of ": Phase.SETUP,
     "ERROR at teardown of ": Phase.TEARDOWN,
 }
-_SUMMARY = re.compile(r"(?:(ERROR)|FAILED|SUBFAILED(.*?[)\]])) (\S.*)")
+_SUMMARY = re.compile(r"(?:(ERROR)|FAILED|SUBFAILED(.*?)(?= \S+\.py::)) (\S.*)")
 _WORKER_BANNER = re.compile(r"\[gw\d+\] \w+ -- Python")
 _WORKER_CRASH = re.compile(r"worker '?\w+'? crashed while running '(.+)'")
 _FAILED_SUBTESTS = re.compile(r"contains \d+ failed subtest")
@@ -79,12 +79,15 @@ class PytestRun:
     def add_crash_line(self, block: list[LogLine]) -> None:
         """pytest 9 prints the exception and the captured output above the line; pytest 8 only the line."""
         texts = [line.text for line in block]
-        start = next((at for at, text in enumerate(texts) if text.startswith("E ")), len(texts) - 1)
+        start = next(
+            (at for at, text in enumerate(texts) if text.startswith(("E ", "  + Exc"))), len(texts) - 1
+        )
         end = next((at for at in range(start, len(texts)) if " Captured " in texts[at][:50]), len(texts) - 1)
         self._add("", chain_of_test([*texts[start:end], texts[-1]]), block[start:], Phase.CALL)
 
     def end(self, number: int, total: int) -> None:
-        found = self._report(deque(self._process.end_run()))
+        crashed = sum(bool(_WORKER_CRASH.match(entry.failure.message)) for entry in self._entries)
+        found = self._report(deque(self._process.end_run(crashed)))
         self._findings.check_total("pytest", number, total, found)
 
     def abandon(self) -> None:

@@ -44,6 +44,7 @@ class TracebackListener(Listener):
             if not (self._is_linked or is_quoted):
                 self.interrupt()
             self._is_linked = False
+            text = text if is_quoted else text[-syntax.MAX_SYNTAX_CHARS :]  # It may end a line of any length.
         elif self._block and (syntax.CHAIN_LINK.match(stripped) or syntax.GROUP_RULE.match(stripped)):
             self._is_linked = not stripped.startswith("+" + "-" * 30)
         elif self.is_busy and not _PART.match(text, 0, syntax.MAX_SYNTAX_CHARS):
