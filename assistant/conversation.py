@@ -49,6 +49,8 @@ def reply_to(assistant: Assistant, conversation: Conversation, message: str) -> 
     follow_up = read_follow_up(message)
     if follow_up is None:
         return _start_afresh(assistant, conversation, message)
+    if follow_up.is_courtesy:
+        return Reply(conversation, "Paste an error or describe one whenever you like.")
     reply = Reply(conversation, result=conversation.shown)
     if follow_up.jax_version or follow_up.backend:
         reply = _with_setup(assistant, conversation, follow_up)

@@ -33,6 +33,7 @@ class FollowUp:
     section: Section | None = None
     jax_version: str | None = None
     backend: str | None = None
+    is_courtesy: bool = False
 
 
 _LONGEST_FOLLOW_UP = 160
@@ -42,12 +43,14 @@ _CARDINALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "n
 # Each table is tried in order, so a phrase stands above the single words in it.
 _SECTIONS = {
     Section.RELEASES: r"(which|what) (jax )?(versions?|releases?)|releases|versions|since when|introduced",
-    Section.SOURCE: r"source( code)?|raise([sd]| site)?|throw[ns]|where(?!$)|^where|github|wh(ich|at) line",
+    Section.SOURCE: r"sources?( code)?|src|raise([sd]| site)?|throw[ns]|where(?!$)|^where|github"
+    r"|wh(ich|at) (file|line)",
     Section.GUARD: r"guard( code)?|validation( code)?|validate|detect",
     Section.SCRIPT: r"script|(full|whole|complete|entire|runnable|working) (code|example|fix)",
     Section.PREVENTION: r"prevent(ion)?|avoid|tips",
     Section.RELATED: r"related|similar",
-    Section.FIX: r"fix(es|ed)?|solutions?|solve|resolve|diff|workaround|example|(?<!error )code",
+    Section.FIX: r"fix(es|ed)?|solutions?|solve|resolve|diff|workaround|example|(?<!error )code"
+    r"|what (should|do|can) (i|we) do",
     Section.CAUSES: r"why|causes?|caused|triggers?|explain|explanation|meaning|mean$|situations",
 }
 _BACKENDS = {
@@ -67,7 +70,11 @@ _PICKS: dict[int | Step, str] = {
 _PICKS[1] += "|top|best|original"
 _VERSION = re.compile(r"(?<![\w.])v?(\d+\.\d+(?:\.\d+)?)(?:\.?(?:dev|rc|post)\d+)?(?![\w.])")
 _OTHER_VERSION = re.compile(r"\b(python|numpy|flax|optax|ubuntu) ?v?\d+(\.\d+)*")
-_REJECTION = re.compile(r"(no |nope )?(thats |its |this is )?(not|isnt) (it|(that|this)( one)?|my error)")
+_REJECTION = re.compile(
+    r"no|nope|(no |nope )?((thats?|its?|this)( is)? )?"
+    r"((not|isnt) (it|(that|this|the)( right)?( one)?|my error)|(did|does)( not|nt) (help|work|fit))"
+)
+_COURTESY = re.compile(r"\b(hi|hello|hey|thanks?|thx|cheers|great|perfect|worked|helped|that fixed it)\b")
 _NEGATED = re.compile(
     r"\b(not|isnt|instead of|rather than) ((on|a|an|the|using|running|jax) )*"
     rf"({'|'.join([_VERSION.pattern, *_BACKENDS.values(), *_PICKS.values()])})\b"
@@ -76,18 +83,22 @@ _NEGATED = re.compile(
 _ABOUT_A_DEVICE = re.compile(r"^\W*(jax(?!\W*v?\d)|no [gt]pus?|why|how(?!.*\b(fix|solve|about)))\b", re.I)
 _FILLER = frozenset(
     """
-    a about actually again against ah all also always am an and answer any anything are as at back backend be
-    behind btw but by can candidate candidates case change check choose cloud cluster colab come comes copy
-    could currently detail details device did display do does downgraded end error errors exactly exception
-    expand for forgot from full future fwiw fyi get give go google got had happen happened happening happens
-    hardware has have here hey hit hmm how i id if im in inside installed instead is it item its ive
-    jax jaxlib job just kernel kind let lets like link list look looks machine match matches maybe me mean
-    meant mention message mine more mosaic my need no nope note now number of oh ok okay old older on one
-    ones only open option or our out over page pallas pick pinned platform please pls pod point possible
-    print project ran read really release result results right run running runs same see seems select setup
-    should show single so sorry still stuck suggestion sure switch switched take tell thank thanks that thats
-    the there these think this though time to too try um under upgraded us use used uses using v ver version
-    view vm wait want was way we well were what whats when which with would yeah yes you
+    __version__ a about accelerator actually again against ah all also alternative always am an and answer
+    any anything appears are as at back backend be behind btw but by can candidate candidates card case
+    change check chip chips choose cloud cluster colab come comes coming copy could currently detail details
+    device did display do does done downgraded end error errors exactly exception expand find for forgot
+    from full future fwiw fyi gave get give gives go google got guess had happen happened happening happens
+    hardware has have here hey hit hmm how i id idea if im in indeed info information inside installed
+    instead is it item its ive jax jaxlib job just kaggle kernel kind laptop let lets like link list locally
+    look looks lot machine match matches may maybe me mean meant mention message might mine more mosaic much
+    my need newer no nope note now number occur occurred occurs of oh ok okay old older on one ones only
+    open option or our ours out over page pallas pick pinned pip platform please pls pod point possible
+    print printed prints probably project ran rather read really release reports result results right run
+    running runs same saw say says see seems select send server setup share should show shows single so some
+    sorry sounds specifically still stuck suggested suggestion sure switch switched take team tell thank
+    thanks that thats the there these thing think this though time to too try um under upgraded us use used
+    uses using v ver version view visit vm wait want was way we well were what whats when which will with
+    workstation would yeah yep yes you your yours
     """.split()  # noqa: SIM905
 )
 
@@ -103,6 +114,7 @@ def read_follow_up(message: str) -> FollowUp | None:
     text = " ".join(re.sub(r"[^\w.-]|\.(?!\w)|(?<!\d)\.|-(?!\d)", " ", text).split())
     if _REJECTION.fullmatch(text):
         return FollowUp(pick=Step.NEXT)
+    text, courtesies = _COURTESY.subn("", text)
     text = _OTHER_VERSION.sub("", _NEGATED.sub("", text))
     backend, text = _take(_BACKENDS, text)
     if backend and _ABOUT_A_DEVICE.match(message):
@@ -111,7 +123,11 @@ def read_follow_up(message: str) -> FollowUp | None:
     section, text = _take(_SECTIONS, _VERSION.sub("", text))
     pick, text = _take(_PICKS, text)
     follow_up = FollowUp(pick, section, versions[-1] if versions else None, backend)
-    return follow_up if follow_up != FollowUp() and _FILLER.issuperset(text.split()) else None
+    if not _FILLER.issuperset(text.split()):
+        return None
+    if follow_up == FollowUp():
+        return FollowUp(is_courtesy=True) if courtesies else None
+    return follow_up
 
 
 def _take(table: dict[Meaning, str], text: str) -> tuple[Meaning | None, str]:

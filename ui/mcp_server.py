@@ -61,7 +61,7 @@ def create_server(get_assistant: Callable[[], Assistant]) -> MCPServer:
         return _without_blanks(
             status=answer.status.value,
             best=_explanation(answer.results[0]) if answer.results else None,
-            others=[_reference(result.record.summary) for result in answer.results[1:]],
+            others=list(map(_candidate, answer.results[1:])),
             notices=list(answer.notices),
             next_steps=[] if answer.results else list(NEXT_STEPS),
         )
@@ -102,10 +102,14 @@ def _reference(summary: Summary) -> Json:
     return {"id": summary.key, "title": _shortened(summary.label)}
 
 
+def _candidate(result: Result) -> Json:
+    return _without_blanks(**_reference(result.record.summary), backend=result.record.backend.value)
+
+
 def _explanation(result: Result) -> Json:
     page = page_of(result)
     return _without_blanks(
-        **_reference(result.record.summary),
+        **_candidate(result),
         message=_shortened(page.headline) if page.headline != page.title else None,
         meaning=plain_text(page.meaning),
         user_line=_place(page.user_frame),

@@ -19,6 +19,7 @@ from ui.web.triage import triage_tab
 _ABANDONED_UPLOAD_SECONDS = 3600
 _SWEEP_SECONDS = 300
 _MOST_WAITING_TRIAGES = 16
+_WEIGHTS = (400, 700)  # The semibold that Gradio ships lacks most letters.
 
 
 def create_app(assistant: Assistant, uploads: Path, login: str | None = None) -> FastAPI:
@@ -34,7 +35,7 @@ def create_app(assistant: Assistant, uploads: Path, login: str | None = None) ->
     add_api(app, assistant)
     app.add_middleware(CORSMiddleware)  # Allows no origin. Without it, Gradio allows every one.
     app.add_middleware(Gate, uploads=uploads, login=login)
-    return gr.mount_gradio_app(
+    gr.mount_gradio_app(
         app,
         _page(assistant),
         path="/",
@@ -49,11 +50,13 @@ def create_app(assistant: Assistant, uploads: Path, login: str | None = None) ->
         mcp_server=False,
         ssr_mode=False,
     )
+    return app
 
 
 def _page(assistant: Assistant) -> gr.Blocks:
     sweep = (_SWEEP_SECONDS, _ABANDONED_UPLOAD_SECONDS)
-    with gr.Blocks(title="jaxerr", analytics_enabled=False, delete_cache=sweep, fill_width=True) as blocks:
+    blocks = gr.Blocks(title="jaxerr", analytics_enabled=False, delete_cache=sweep, fill_width=True)
+    with blocks:
         panel(render("masthead.html"), elem_id="masthead")
         with gr.Tabs(elem_id="tabs") as tabs:
             with gr.Tab("Ask", id="ask", elem_id="ask"):
@@ -78,6 +81,6 @@ def _theme() -> gr.themes.Base:
         primary_hue="indigo",
         neutral_hue="zinc",
         radius_size="lg",
-        font=[gr.themes.LocalFont("IBM Plex Sans"), "system-ui", "sans-serif"],
-        font_mono=[gr.themes.LocalFont("IBM Plex Mono"), "ui-monospace", "monospace"],
+        font=[gr.themes.LocalFont("IBM Plex Sans", _WEIGHTS), "system-ui", "sans-serif"],
+        font_mono=[gr.themes.LocalFont("IBM Plex Mono", _WEIGHTS), "ui-monospace", "monospace"],
     ).set(body_background_fill="#fafafa", body_background_fill_dark="#101014")

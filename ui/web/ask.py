@@ -9,7 +9,7 @@ import msgspec
 
 from assistant.bookmark import Bookmark
 from assistant.conversation import Reply
-from assistant.service import Assistant
+from assistant.service import Assistant, checked_input
 from records.errors import JaxerrError
 from ui.terminal import printable
 from ui.web.render import AT_ONCE, clicked, panel, render, static_text
@@ -62,6 +62,7 @@ def ask_tab(assistant: Assistant, blocks: gr.Blocks) -> Chat:
         if not message or message.isspace():
             return gr.skip(), gr.skip(), ""
         try:
+            message = checked_input(message)
             return *_turn(message, _read(saved).reply_to(assistant, message)), ""
         except JaxerrError as error:
             return _refusal(error), gr.skip(), gr.skip()
@@ -105,11 +106,18 @@ def _turn(message: str, reply: Reply) -> Update:
         "turn.html",
         id=uuid4().hex,
         said=echo,
+        gist=_gist(echo),
         is_cut=len(message) > _LONGEST_ECHO,
         reply=reply,
         bookmark=saved,
     )
     return html, saved
+
+
+def _gist(paste: str) -> str:
+    """The line that stands for a long paste while it is folded."""
+    lines = paste.split("\n")
+    return next((line for line in reversed(lines) if "Error: " in line), lines[0])
 
 
 def _refusal(error: JaxerrError) -> str:

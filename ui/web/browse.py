@@ -14,7 +14,7 @@ _LONGEST_FILTER = 500
 def browse_tab(assistant: Assistant, tab: gr.Tab) -> None:
     facets = assistant.facets()
     with gr.Row(elem_id="filters", equal_height=True):
-        filters = [
+        filters: list[gr.Textbox | gr.Dropdown | gr.Checkbox] = [
             gr.Textbox(label="Text", placeholder="Words of the message or title", max_lines=1, scale=3),
             _choice("Area", facets.areas),
             _choice("Class", facets.error_classes),
@@ -22,13 +22,11 @@ def browse_tab(assistant: Assistant, tab: gr.Tab) -> None:
             gr.Checkbox(label="Has a run fix", min_width=140, scale=0, elem_id="has-run-fix"),
         ]
     with gr.Row(elem_id="catalogue"):
-        listing = panel(elem_id="listing", scale=2, min_width=300)
+        listing = panel(elem_id="listing")
         detail = panel(
             render("detail.html", result=None),
             script=static_text("detail.js"),
             elem_id="detail",
-            scale=3,
-            min_width=300,
         )
 
     def list_from(

@@ -1,5 +1,6 @@
 """What a request must pass before it reaches the API or Gradio."""
 
+import json
 import re
 import secrets
 from base64 import b64encode
@@ -7,7 +8,6 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 
-import msgspec
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -23,8 +23,9 @@ MAX_JSON_BYTES = 16 * MAX_INPUT_BYTES
 
 # Gradio has some sixty routes, among them ones that fetch a URL or serve a path. The page needs these.
 _SERVED = re.compile(
-    r"/(|healthz|docs|openapi\.json|api/.*|config|theme\.css|favicon\.ico|manifest\.json|"
-    r"(assets|static|svelte)/.*|gradio_api/(info|app_id|run/\w+|queue/(join|data)|upload|upload_progress))"
+    r"/(healthz|docs|openapi\.json|api/search|api/errors/[^/]+)"
+    r"|/(|config|theme\.css|favicon\.ico|manifest\.json|(assets|static|svelte)/.*)"
+    r"|/gradio_api/(info|app_id|run/\w+|queue/(join|data)|upload|upload_progress)"
 )
 _UPLOAD = "/gradio_api/upload"
 _HEADERS = {
@@ -68,14 +69,17 @@ class Gate:
             _check_login(request.headers, self.login)
         if not _SERVED.fullmatch(path):
             raise HTTPException(HTTPStatus.NOT_FOUND, "No such page. /docs lists the API's routes.")
-        if request.method != "POST":
+        if request.method in ("GET", "HEAD"):
             return request.receive
+        if request.method != "POST":
+            raise HTTPException(HTTPStatus.METHOD_NOT_ALLOWED, headers={"Allow": "GET, POST"})
         if path == _UPLOAD:
             _check_upload_size(request.headers)
             return request.receive
         body = await _read_body(request)
+        content = _parsed(body)
         if path.startswith("/gradio_api/"):
-            _check_named_files(body, self.uploads)
+            _check_named_files(content, self.uploads)
         return _replay(body, request.receive)
 
 
@@ -108,12 +112,18 @@ async def _read_body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _check_named_files(body: bytes, uploads: Path) -> None:
-    """Gradio takes `{"path": ...}` in any input for a file, and downloads it if that is a URL."""
+def _parsed(body: bytes) -> object:
     try:
-        pending = [msgspec.json.decode(body)]
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, "The body is not valid JSON.") from error
+        return json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise HTTPException(
+            HTTPStatus.UNPROCESSABLE_ENTITY, f"The body is not valid JSON: {error}"
+        ) from error
+
+
+def _check_named_files(content: object, uploads: Path) -> None:
+    """Gradio takes `{"path": ...}` in any input for a file, and downloads it if that is a URL."""
+    pending = [content]
     while pending:
         node = pending.pop()
         if isinstance(node, dict):

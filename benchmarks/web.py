@@ -1,0 +1,159 @@
+"""Many clients at once against `jaxerr serve`, beside one client alone.
+
+Each client sends its next request as soon as it has an answer: two pastes to one question. Every paste holds a
+number of its own, and every question has a known answer, so an answer that reaches the wrong client is seen.
+"""
+
+import argparse
+import asyncio
+import itertools
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import aiohttp
+import psutil
+
+TRACEBACK = """Traceback (most recent call last):
+  File "/srv/app/train.py", line 88, in <module>
+    state = step(state, batch)
+  File "/srv/app/model_{0}.py", line 17, in step
+    return layer(batch)
+"""
+MESSAGES = (
+    "TypeError: dot_general requires contracting dimensions to have the same shape, got ({0},) and (9,).",
+    "TypeError: cannot reshape array of shape ({0},) (size {0}) into shape (4, 2) (size 8)",
+    "TypeError: add got incompatible shapes for broadcasting: ({0},), (4,).",
+    "jax.errors.TracerBoolConversionError: Attempted boolean conversion of traced array with shape bool[{0}].",
+    "jax.errors.JaxRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate {0} bytes.",
+)
+QUESTIONS = (
+    "why can't I use an if statement inside jit",
+    "how do I change one element of a jax array",
+    "vmap complains that my inputs have different sizes",
+    "grad only works when my function returns a scalar",
+    "the carry of my scan changes its dtype",
+    "jax runs out of GPU memory at start",
+)
+PASTES_PER_QUESTION = 2
+
+# Sends a text, and gives the ids of the results and the whole response.
+Ask = Callable[[aiohttp.ClientSession, int, str], Awaitable[tuple[list[str], str]]]
+
+
+@dataclass
+class Tally:
+    seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    errors: int = 0
+    crossed: int = 0
+    megabytes: list[float] = field(default_factory=list)
+
+
+async def through_api(session: aiohttp.ClientSession, client: int, text: str) -> tuple[list[str], str]:
+    async with session.post("/api/search", json={"text": text}) as response:
+        body = await response.text()
+    return [result["record"]["id"] for result in json.loads(body)["results"]], body
+
+
+async def through_chat(session: aiohttp.ClientSession, client: int, text: str) -> tuple[list[str], str]:
+    """The request that the page makes when the user presses Enter."""
+    event = {"data": [text, ""], "session_hash": f"client{client}"}
+    async with session.post("/gradio_api/run/say", json=event) as response:
+        html, bookmark, _ = (await response.json())["data"]
+    return json.loads(bookmark)["result_ids"], html
+
+
+async def load(url: str, server: psutil.Process, ask: Ask, clients: int, seconds: float) -> Tally:
+    tally, serials = Tally(), itertools.count(1_000_000)
+
+    async def client(session: aiohttp.ClientSession, number: int) -> None:
+        for turn in itertools.count(number):
+            serial, started = next(serials), time.perf_counter()
+            if started > deadline:
+                return
+            question = None if turn % (PASTES_PER_QUESTION + 1) else QUESTIONS[serial % len(QUESTIONS)]
+            text = question or (TRACEBACK + MESSAGES[serial % len(MESSAGES)]).format(serial)
+            try:
+                ids, body = await ask(session, number, text)
+            except (aiohttp.ClientError, TimeoutError):
+                tally.errors += 1
+                continue
+            tally.seconds["question" if question else "paste"].append(time.perf_counter() - started)
+            if question:
+                tally.crossed += ids != expected[question]
+            else:
+                tally.crossed += set(re.findall(r"model_(\d+)\.py", body)) != {str(serial)}
+
+    async with aiohttp.ClientSession(url, raise_for_status=True) as session:
+        while not (await (await session.get("/healthz")).json())["vectorsReady"]:
+            await asyncio.sleep(1)
+        expected = {question: (await ask(session, 0, question))[0] for question in QUESTIONS}
+        deadline = time.perf_counter() + seconds
+        running = asyncio.gather(*(client(session, number) for number in range(clients)))
+        while not running.done():
+            await asyncio.wait([running], timeout=1)
+            tally.megabytes.append(server.memory_info().rss / 1e6)
+        await running
+    return tally
+
+
+@contextmanager
+def serving() -> Iterator[tuple[str, psutil.Process]]:
+    command = [str(Path(sys.executable).with_name("jaxerr")), "serve", "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stderr
+            found = (re.search(r"jaxerr is at (\S+)", line) for line in process.stderr)
+            address = next(filter(None, found), None) or sys.exit("`jaxerr serve` did not start.")
+            threading.Thread(
+                target=shutil.copyfileobj, args=(process.stderr, sys.stderr), daemon=True
+            ).start()
+            yield address[1], psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+def percentiles(seconds: list[float]) -> str:
+    cuts = statistics.quantiles(seconds, n=20, method="inclusive")
+    return f"{cuts[9] * 1000:.0f} / {cuts[18] * 1000:.0f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--seconds", type=float, default=60)
+    arguments = parser.parse_args()
+    print(
+        "| route | clients | answers a second | paste p50 / p95, ms | question p50 / p95, ms "
+        "| server CPU an answer, ms | errors | crossed | memory at start / half / end, MB |"
+    )
+    print("|---" * 9 + "|")
+    with serving() as (url, server):
+        for route, ask in {"API": through_api, "chat": through_chat}.items():
+            asyncio.run(load(url, server, ask, clients=1, seconds=1))  # Waits for the model.
+            for clients, seconds in ((1, arguments.seconds / 6), (arguments.clients, arguments.seconds)):
+                before = sum(server.cpu_times()[:2])
+                tally = asyncio.run(load(url, server, ask, clients, seconds))
+                answers = sum(map(len, tally.seconds.values()))
+                cpu = (sum(server.cpu_times()[:2]) - before) / answers
+                memory = (tally.megabytes[at] for at in (0, len(tally.megabytes) // 2, -1))
+                print(
+                    f"| {route} | {clients} | {answers / seconds:.0f} | {percentiles(tally.seconds['paste'])} "
+                    f"| {percentiles(tally.seconds['question'])} | {cpu * 1000:.0f} | {tally.errors} "
+                    f"| {tally.crossed} | {' / '.join(f'{size:.0f}' for size in memory)} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

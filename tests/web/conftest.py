@@ -1,0 +1,95 @@
+"""The real `jaxerr serve` on a free port, and a real browser."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Thread
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_SECONDS = 60  # The server loads its model while the first tests run.
+QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    temporary: Path
+    process: subprocess.Popen
+
+    def uploaded_files(self):
+        return [path for path in self.temporary.glob("jaxerr-*/**/*") if path.is_file()]
+
+
+@pytest.fixture(scope="session")
+def serving(home, tmp_path_factory):
+    @contextmanager
+    def start(**variables):
+        temporary = tmp_path_factory.mktemp("server")
+        environment = {name: value for name, value in os.environ.items() if name != "JAXERR_LOGIN"}
+        environment |= {"JAXERR_HOME": str(home), "TMPDIR": str(temporary), **variables}
+        command = [Path(sys.executable).with_name("jaxerr"), "serve", "--port", "0"]
+        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                said = ""
+                while not (address := re.search(r"jaxerr is at (\S+)", said)):
+                    line = process.stderr.readline()
+                    assert line, f"The server did not start:\n{said}"
+                    said += line
+                Thread(target=shutil.copyfileobj, args=(process.stderr, sys.__stderr__), daemon=True).start()
+                yield Server(address[1], temporary, process)
+            finally:
+                process.terminate()
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def server(serving):
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture
+def client(server):
+    with httpx.Client(base_url=server.url, timeout=PATIENCE_SECONDS, trust_env=False) as session:
+        yield session
+
+
+# Playwright runs an event loop in this thread, so it has to stop before tests that start their own.
+@pytest.fixture(scope="module")
+def browser():
+    executable = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if executable is None:
+        pytest.skip("The browser tests need Chromium on PATH. On Debian: apt-get install chromium")
+    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=QUIET_CHROMIUM)
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens tabs, and fails the test if one raises in a script or asks anything of another host."""
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    context.set_default_timeout(PATIENCE_SECONDS * 1000)
+    faults = []
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))
+
+    def open_tab(path="/"):
+        page = context.new_page()
+        page.goto(server.url + path)
+        return page
+
+    yield open_tab
+    context.close()
+    assert not faults
