@@ -5,7 +5,6 @@ The logs are built from real runs of examples/project, between lines of training
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import sys
@@ -114,9 +113,10 @@ def _measure(command: Sequence[str | Path]) -> Measured:
         "import json, resource, subprocess, sys, time; start = time.perf_counter();"
         "out = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, check=True).stdout;"
         "use = resource.getrusage(resource.RUSAGE_CHILDREN);"
-        "print(json.dumps([time.perf_counter() - start, use.ru_utime + use.ru_stime, use.ru_maxrss, out[:40].hex()]))"
+        "times = [time.perf_counter() - start, use.ru_utime + use.ru_stime];"
+        "print(json.dumps([*times, use.ru_maxrss, out[:40].hex()]))"
     )
-    printed = subprocess.check_output([sys.executable, "-c", script, *map(os.fspath, command)])
+    printed = subprocess.check_output([sys.executable, "-c", script, *command])
     seconds, cpu_seconds, peak, output = json.loads(printed)
     return Measured(
         seconds, cpu_seconds, peak * (1 if sys.platform == "darwin" else 1024) / MB, bytes.fromhex(output)

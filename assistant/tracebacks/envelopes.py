@@ -13,7 +13,11 @@ from typing import NamedTuple
 MAX_PREFIX_CHARS = 300
 _MAX_STACKED = 6
 
-_ESCAPES = re.compile(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\ufeff")
+# Jenkins' hidden notes, colours and cursor moves, titles and links and Buildkite's stamps, byte order marks.
+_ESCAPES = re.compile(
+    r"\x1b(?:\[8mha:[\w+/=]{0,9000}|\[[0-?]{0,40}[ -/]?[@-~]|\(B|[\]_][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))"
+    r"|\ufeff"
+)
 # Colour codes as they look once a web page or a console has replaced the escape character.
 _SHOWN_ESCAPES = re.compile(r"(?:␛|�|\^\[|\\x1b|\\u001b|\\033)\[[\d;]{0,20}[mK]")
 
@@ -46,9 +50,9 @@ _SURE_START = (
 # Lines that may also follow a progress bar or a log message: only the known prefixes are looked for.
 _START = (
     r"Traceback \(most recent call last\)|(?<!=)={3,} \w|(?<!_)_{3,} \S|E {3,}[\w.]+(?:Error|Exception): "
-    r"|(?:FAILED|ERROR) \S+\.py|F\d{4} \d\d:|: F \S+:\d+\]|Fatal Python error|\{\"|(?<!\d)\d+ (?:passed|failed)"
+    r"|(?:FAILED|ERROR) \S+\.py|F\d{4} \d\d:|: F \S+:\d+\]|Fatal Python error|\{\""
     r"|Running tests under|Ran \d+ test|Successfully installed|Segmentation fault|Killed|Check failed|##\["
-    r"|ImportError while"
+    r"|ImportError while|(?<!\d)\d+ (?:passed|failed)"
 )
 _SURE_ANCHOR = re.compile(_SURE_START)
 _ANCHOR = re.compile(f"{_SURE_START}|{_START}")

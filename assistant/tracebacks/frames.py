@@ -69,7 +69,7 @@ def root_cause(chain: Chain) -> Raised:
 
 
 def _wraps(outer: Raised, inner: Raised) -> bool:
-    if outer.short_class in _JAX_WRAPPERS or outer.message == inner.message:
+    if outer.short_class in _JAX_WRAPPERS:
         return True
     if is_from_jax(outer):
         # JAX rewords what it catches, and its own words are the better ones, unless the user's code raised.

@@ -30,9 +30,8 @@ def load_baseline(path: Path) -> tuple[KnownCause, ...]:
     try:
         saved = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_Saved)
         if saved.format_version != FORMAT_VERSION:
-            raise JaxerrError(
-                f"The baseline {path} has format {saved.format_version}, but this jaxerr reads {FORMAT_VERSION}. {remedy}"
-            )
+            formats = f"format {saved.format_version}, but this jaxerr reads {FORMAT_VERSION}"
+            raise JaxerrError(f"The baseline {path} has {formats}. {remedy}")
         groups = msgspec.json.decode(saved.groups, type=list[_SavedGroup])
     except OSError as error:
         raise JaxerrError(f"Cannot read the baseline {path}: {error.strerror}.") from error

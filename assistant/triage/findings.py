@@ -1,7 +1,7 @@
 """What one log holds, and how a printed exception becomes a Failure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from assistant.tracebacks.frames import innermost_own, is_stack_carrier, root_cause, user_frame
 from assistant.tracebacks.model import Chain, Frame, Raised
@@ -75,9 +75,11 @@ class Findings:
 def chain_of_test(texts: Sequence[str]) -> Chain:
     """The exception in one test's report; failing that, the report's first words."""
     chains = [each.chain for each in read_lines(texts).chains]
-    leaves = [chain for chain in chains if not is_group(chain[-1])] or chains
-    if leaves:
-        return next((chain for chain in leaves if any(raised.frames for raised in chain)), leaves[0])
+    if chains and is_group(chains[0][-1]):
+        *causes, leaf = next((chain for chain in chains if not is_group(chain[-1])), chains[0])
+        return (*causes, leaf if leaf.frames else replace(leaf, frames=chains[0][-1].frames))
+    if chains:
+        return next((chain for chain in chains if any(raised.frames for raised in chain)), chains[0])
     return (Raised("", next((text.strip() for text in texts if text.strip()), "")),)
 
 

@@ -31,11 +31,13 @@ def group_failures(failures: Sequence[Failure], identify: Identify) -> list[Grou
     kinds = list(by_print.values())
     causes = _linked(kinds, lambda failure: _keys(failure, results[id(failure.chain)]))
     groups = [_group(cause, results) for cause in _with_placeless_joined(causes)]
-    return sorted(_with_distinct_ids(groups), key=lambda g: (not g.stops_collection, -len(g.failures), g.id))
+    return sorted(
+        _with_distinct_ids(groups), key=lambda group: (not group.stops_collection, -len(group.failures))
+    )
 
 
 def _keys(failure: Failure, result: Result | None) -> list[Hashable]:
-    """Failures that share any key share a cause. The guide's key joins one error's wordings across releases."""
+    """Failures that share any key share a cause. A guide joins one error's wordings across releases."""
     place = _place(failure)
     keys: list[Hashable] = [(place, _class_of(failure), _words_of(failure))]
     if result and failure.user_frame:

@@ -29,6 +29,8 @@ def unpack(line: str) -> Unpacked | None:
         return None
     said = next((record[key] for key in _TEXT_KEYS if isinstance(record.get(key), str)), None)
     tracebacks = [text for text in _strings(record, _MAX_DEPTH) if HEADER in text and "\n" in text.rstrip()]
+    if said and said.startswith('{"') and (inner := unpack(said)):  # A container's record of a program's.
+        return inner
     if said is None and not tracebacks:
         return None
     texts = dict.fromkeys(tracebacks if said is None else [said, *tracebacks])

@@ -13,6 +13,7 @@ from defusedxml.sax import make_parser
 
 from assistant.tracebacks.envelopes import without_colour
 from assistant.tracebacks.model import Raised
+from assistant.tracebacks.syntax import reported_in
 from assistant.triage import rerun
 from assistant.triage.findings import Findings, chain_of_test
 from assistant.triage.report import LogLine, Phase
@@ -103,10 +104,10 @@ class _Handler(ContentHandler):
         said = fault.get("message", "")
         texts = without_colour(("".join(self._text).rstrip() or said).replace("#x1B", "\x1b")).split("\n")
         chain = chain_of_test(["_ " * 8 + "_", *texts])
-        if not chain[-1].error_class:
-            chain = chain_of_test([f"E   {line}" for line in said.split("\n")] if said else texts)
-        if not chain[-1].error_class:
-            chain = (Raised(fault.get("type", ""), chain[-1].message),)
+        if not chain[-1].error_class and reported_in(said):
+            chain = chain_of_test([f"E   {line}" for line in said.split("\n")])
+        elif not chain[-1].error_class:
+            chain = (Raised(fault.get("type", ""), chain[-1].message or said),)
         phase = next((phase for start, phase in _PHASES.items() if said.startswith(start)), Phase.CALL)
         last = self._line_number()
         lines = [LogLine(min(self._line + at, last), text) for at, text in enumerate(texts)]

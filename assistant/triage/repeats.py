@@ -1,5 +1,6 @@
 """Counts a failure once, however often one log prints it."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from assistant.triage.wording import opening
 _RELAYS = frozenset({"CellExecutionError", "PapermillExecutionError", "ChildFailedError"})
 # How many failures back an exception may have been logged before it was raised again.
 _LOOK_BACK = 8
+_REPLICA = re.compile(r"([\w.-]+)[-_]\d+")
 
 
 def once_each(failures: list[Failure]) -> list[Failure]:
@@ -75,12 +77,12 @@ def _across_ranks(failures: list[Failure]) -> list[Failure]:
     seen: Counter[object] = Counter()
     joined: dict[object, list[Failure]] = {}
     for at, failure in enumerate(failures):
-        if not failure.ranks or _is_own_run(failure):
+        if not failure.ranks:
             joined[at] = [failure]
             continue
         frame = failure.user_frame
         kind = (
-            failure.test,
+            _test_run(failure),
             failure.error_class,
             opening(failure.message),
             frame and (frame.path, frame.line),
@@ -90,9 +92,10 @@ def _across_ranks(failures: list[Failure]) -> list[Failure]:
     return [_joined(copies) for copies in joined.values()]
 
 
-def _is_own_run(failure: Failure) -> bool:
-    """Containers that each run the tests, unlike numbered ranks, have totals of their own."""
-    return failure.test is not None and not failure.ranks[0].rpartition("/")[2].isdigit()
+def _test_run(failure: Failure) -> tuple[str, str] | None:
+    """Two services that each run the tests, say on two Pythons, are two runs; one's replicas are ranks."""
+    replica = _REPLICA.fullmatch(failure.ranks[0])
+    return (failure.test, replica[1] if replica else "") if failure.test else None
 
 
 def _joined(copies: list[Failure]) -> Failure:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from assistant.answer import Result
 from assistant.tracebacks.model import Chain, Frame
+from assistant.tracebacks.syntax import HEADER
 
 
 class Phase(StrEnum):
@@ -102,8 +103,9 @@ class Group:
 
     @property
     def headline(self) -> str:
-        """The class and the message's first line."""
-        return ": ".join(filter(None, [self.error_class.rpartition(".")[2], self.message.partition("\n")[0]]))
+        """The class and the message's first line, run on into the exception that it quotes."""
+        first_line = self.message.replace(f"{HEADER}:\n", "", 1).partition("\n")[0]
+        return ": ".join(filter(None, [self.error_class.rpartition(".")[2], first_line]))
 
     @property
     def stops_collection(self) -> bool:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 MAX_GUESSES = 50
 _MAX_NOTICES_PER_LOG = 5
+# A test's own verdict may quote the JAX error that it expected.
+_VERDICTS = ("AssertionError", "Failed")
 
 
 def triage(
@@ -69,16 +71,36 @@ def _report(
         for version in [log.jax_version or job_versions.get(log.job)]
         for failure in log.failures
     ]
-    groups = group_failures(failures, lambda failure: _identify(failure, assistant))
+    groups = group_failures(_with_roots(failures), lambda failure: _identify(failure, assistant))
     if guess:
         groups[:MAX_GUESSES] = [_with_guess(group, assistant) for group in groups[:MAX_GUESSES]]
     report = Report(tuple(map(_file, logs)), tuple(groups), _warnings(logs, assistant))
     return report if baseline is None else compared(report, baseline)
 
 
+def _with_roots(failures: list[Failure]) -> list[Failure]:
+    """One log may spell a file's path from the project's folder, and so tell that folder for the others."""
+    paths = {failure.user_frame.path for failure in failures if failure.user_frame}
+    roots = {
+        path: path[:at]
+        for path in paths
+        if path.startswith("/") or path[1:3] == ":/"
+        for at in reversed(range(len(path)))
+        if path[at] == "/" and path[at + 1 :] in paths
+    }
+    return [
+        replace(failure, root=roots[frame.path])
+        if (frame := failure.user_frame) and frame.path in roots and not failure.root
+        else failure
+        for failure in failures
+    ]
+
+
 def _identify(failure: Failure, assistant: "Assistant") -> Result | None:
     """Asks about the root cause alone, so that the answer explains the message that the report shows."""
     root = replace(root_cause(failure.chain), message=failure.message)
+    if root.short_class in _VERDICTS and not is_from_jax(root):
+        return None
     if failure.phase is Phase.CRASH:
         root = replace(root, error_class="")
     return assistant.identify((root,), failure.jax_version)

@@ -7,6 +7,8 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 # A longer line keeps its start and its end, where a progress bar leaves what follows it.
 MAX_LINE_BYTES = 1 << 20
+# The library uses SIMD for leftmost matches of a few dozen patterns: three such passes beat one plain one.
+_PATTERNS_PER_PASS = 32
 
 
 class LineReader(Protocol):
@@ -17,15 +19,20 @@ class LineReader(Protocol):
 
 class Scanner:
     def __init__(self, triggers: Iterable[str]) -> None:
-        # A leftmost match kind lets the library search with SIMD.
-        self._automaton = BytesAhoCorasick(
-            [trigger.encode() for trigger in triggers], MatchKind.LeftmostFirst, Implementation.DFA
-        )
+        patterns = [trigger.encode() for trigger in triggers]
+        self._automata = [
+            BytesAhoCorasick(
+                patterns[at : at + _PATTERNS_PER_PASS], MatchKind.LeftmostFirst, Implementation.DFA
+            )
+            for at in range(0, len(patterns), _PATTERNS_PER_PASS)
+        ]
 
     def scan(self, blocks: Iterable[bytes], reader: LineReader) -> None:
         number, wants_next = 1, False
         for chunk in _whole_lines(blocks):
-            hits = [start for _, start, _ in self._automaton.find_matches_as_indexes(chunk)]
+            hits = sorted(
+                start for each in self._automata for _, start, _ in each.find_matches_as_indexes(chunk)
+            )
             hits.append(len(chunk))
             at = hit_index = 0
             while at < len(chunk):

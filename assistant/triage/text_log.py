@@ -26,15 +26,15 @@ _STEP = re.compile(
 )
 _VERSION_TRIGGERS = (
     "jax-0.",
-    "jax==",
+    "jax=",
     "jax 0.",
-    "JAX 0.",
     "jax: ",
-    "JAX: ",
-    "jax=0.",
     "jax  ",
-    " version",
-    "_version",
+    "jax v",
+    "jax_v",
+    "jax.__v",
+    "JAX 0.",
+    "JAX v",
 )
 _NOT_IN_USE = re.compile(r"(?i)uninstall|existing installation|^ *- jax")
 _PROGRESS_BAR = re.compile(r".{0,200}?\d%\|[^|]{0,400}\|[^\[\]]{0,80}\[[^\]]{0,400}\]")

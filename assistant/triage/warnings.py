@@ -7,7 +7,7 @@ from assistant.triage.findings import Findings
 from assistant.triage.report import JaxWarning
 from assistant.triage.wording import opening
 
-TRIGGERS = ("Warning: ", "jax._src.", "alling back to")
+TRIGGERS = ("Warning: ", "jax._src.xla_bridge", "jax._src.distributed", "alling back to")
 MAX_WARNINGS_PER_LOG = 500
 
 _PYTHON_WARNING = re.compile(r":\d+: (?:\w+\.)*(\w*Warning): (.+)")

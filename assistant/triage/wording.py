@@ -37,14 +37,15 @@ def varying_parts(messages: Sequence[str]) -> tuple[Varying, ...]:
     if len(distinct) < 2:
         return ()
     split = [_VALUE.split(message) for message in distinct]
-    model = split[0]
+    model, shown = split[0], list(split[0])
     columns: dict[tuple[str, ...], str] = {}
     alike = [parts for parts in split if parts[0] == model[0]]
     for at in range(1, len(model), 2):
         alike = [parts for parts in alike if len(parts) > at and parts[at - 1] == model[at - 1]]
         values = tuple(dict.fromkeys(parts[at] for parts in alike))
         if len(values) > 1 and not values[0].startswith("0x"):
-            columns.setdefault(values, " ".join("".join(model[:at]).split()[-_NAME_WORDS:]))
+            columns.setdefault(values, " ".join("".join(shown[:at]).split()[-_NAME_WORDS:]))
+            shown[at] = "…"
     if not columns:
         first_lines = tuple(dict.fromkeys(message.partition("\n")[0] for message in distinct))
         columns = {first_lines: "message"} if len(first_lines) > 1 else {}

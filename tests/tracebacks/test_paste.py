@@ -121,8 +121,8 @@ NOTEBOOK_FRAMES = {
     "IPython 8": "File ~/env/lib/python3.11/site-packages/jax/_src/core.py:88, in check(x, y)",
     "IPython 7": "~/env/lib/python3.8/site-packages/jax/_src/core.py in check(x, y)",
     "Windows": r"C:\Users\A B\env\Lib\site-packages\jax\_src\core.py in check(x, y)",
-    "Colab": "[/usr/local/lib/python3.10/dist-packages/jax/_src/core.py](https://localhost:8080/#) in check(x, y)",
-    "VS Code": "File [~/site-packages/jax/_src/core.py:88](https://file+.vscode-resource/core.py:88), in check(x)",
+    "Colab": "[/usr/dist-packages/jax/_src/core.py](https://localhost:8080/#) in check(x, y)",
+    "VS Code": "File [~/site-packages/jax/_src/core.py:88](https://file+.vscode/core.py:88), in check(x)",
 }
 
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from assistant.triage.run import triage_text
+from assistant.triage.run import triage, triage_text
 
 ENCODE, DECODE, DAMP, SCAN, FIT, SEASON = (f"forecast.py:{line}" for line in (9, 14, 19, 28, 33, 39))
 FORECAST = "tests/test_forecast.py::"
@@ -57,7 +57,9 @@ ENVELOPES = {
     "Slurm": prefixed(" 0: ", " 1: ", "10: "),
     "Open MPI": prefixed("[1,0]<stderr>:", "[1,1]<stderr>:"),
     "torchrun": prefixed("[rank0]: ", "[rank1]: "),
-    "Ray": prefixed("\x1b[36m(Trainer pid=71, ip=10.1.2.3)\x1b[0m "),
+    "Ray": prefixed("\x1b[36m(Trainer pid=71, ip=10.1.2.3)\x1b[0m ", "(Trainer pid=9) "),
+    "Compose replicas": prefixed("worker-1  | ", "worker-2  | "),
+    "Buildkite": prefixed("\x1b_bk;t=1772352900{n}\x07"),
     "GitHub, Compose and Slurm": prefixed(f"{STAMP} node-1  | 0: ", f"{STAMP} node-1  | 1: "),
     "unheard of": prefixed("<builder 4 +{n}s> "),
 }
@@ -136,8 +138,19 @@ def test_a_test_that_fails_in_two_jobs_counts_twice_in_one_group(log_of, assista
     assert {group.jobs for group in report.groups} == {("linux", "macos")}
 
 
+def test_two_services_are_two_runs(log_of, assistant):
+    log = prefixed("py311-1  | ", "py312-1  | ")(log_of("short"))
+    assert triage_text(log, assistant).headline == "24 failures, 7 causes"
+
+
 def test_bazel_names_the_target_and_reruns_through_it(log_of, assistant):
     log = f"{'=' * 20} Test output for //model:checks (shard 1 of 2):\n{log_of('absltest')}{'=' * 80}\n"
     group = triage_text(log, assistant).groups[0]
     assert group.jobs == ("//model:checks",)
     assert group.example.rerun == "bazel test //model:checks --test_filter=Checks.test_encode"
+
+
+def test_one_cause_is_one_group_across_styles(log_of, assistant, tmp_path):
+    for run in ("long", "short", "native", "junit"):
+        (tmp_path / run).write_text(log_of(run))
+    assert triage([tmp_path], assistant).headline == "48 failures, 7 causes"

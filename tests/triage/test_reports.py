@@ -11,8 +11,8 @@ from assistant.triage.run import triage_text
 from ui.reports import FORMATS, render
 
 HOSTILE = (
-    "<script>alert(1)</script> <img src=x> @octocat [a](https://example.com) ``` ` | \x1b]0;title\x07\x9b2J \u202e"
-    " ##[error]boom 100%0A"
+    "<script>alert(1)</script> <img src=x> @octocat [a](https://example.com) ``` ` |"
+    " \x1b]0;title\x07\x9b2J \u202e ##[error]boom 100%0A"
 )
 
 

@@ -176,6 +176,7 @@ def test_a_progress_bar_glued_to_the_traceback(division, assistant):
     "record",
     [
         lambda text: {"message": "failed", "exc_info": text},
+        lambda text: {"log": json.dumps({"message": "failed", "exc_info": text}) + "\n"},
         lambda text: {"severity": "ERROR", "textPayload": text},
         lambda text: {"msg": "failed", "error": {"stack": text.splitlines(keepends=True)}},
     ],
@@ -207,7 +208,8 @@ def test_the_rank_that_failed_otherwise_is_called_out(division, run_files, assis
 
 @pytest.mark.skipif(sys.platform == "win32", reason="signals")
 def test_a_segfault_in_a_test_is_one_failure_with_its_line(run_files, assistant):
-    source = "import os, resource\ndef test_it():\n resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); os.kill(os.getpid(), 11)"
+    source = "import os, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
+    source += "def test_it():\n os.kill(os.getpid(), 11)"
     log = run_files({"test_a.py": source}, *PYTEST)
     log += "run.sh: line 4:   812 Segmentation fault      (core dumped) pytest\n"
     log += "##[error]Process completed with exit code 139.\n"
@@ -219,7 +221,8 @@ def test_a_segfault_in_a_test_is_one_failure_with_its_line(run_files, assistant)
     ("log", "error_class", "message"),
     [
         (
-            "F0301 08:15:00.000123  4242 shape.cc:88] Check failed: rank == 2\n*** Check failure stack trace: ***\n"
+            "F0301 08:15:00.000123  4242 shape.cc:88] Check failed: rank == 2\n"
+            "*** Check failure stack trace: ***\n"
             "    @ 0x7f00 (unknown)\nFatal Python error: Aborted\n\nAborted (core dumped)\n",
             "FatalError",
             "Check failed: rank == 2",
@@ -237,7 +240,8 @@ def test_a_segfault_in_a_test_is_one_failure_with_its_line(run_files, assistant)
         ),
         ("step 9\nKilled\n##[error]Process completed with exit code 137.\n", "Killed", "Killed"),
         (
-            "job.sh: line 2: 77 Killed   python a.py\nslurmstepd: error: Detected 1 oom_kill event in StepId=5.0.\n"
+            "job.sh: line 2: 77 Killed   python a.py\n"
+            "slurmstepd: error: Detected 1 oom_kill event in StepId=5.0.\n"
             "srun: error: n1: task 0: Out Of Memory\n",
             "OutOfMemoryKill",
             "oom_kill event in StepId=5.0.",
@@ -262,8 +266,8 @@ def test_words_that_only_sound_like_failures(assistant):
 
 def test_warnings_stand_apart_with_the_cpu_fallback_first(log_of, assistant):
     fallback = (
-        "WARNING:2026-03-01 08:15:00,123:jax._src.xla_bridge:791: An NVIDIA GPU may be present on this machine, "
-        "but a CUDA-enabled jaxlib is not installed. Falling back to cpu.\n"
+        "WARNING:2026-03-01 08:15:00,123:jax._src.xla_bridge:791: An NVIDIA GPU may be present on this "
+        "machine, but a CUDA-enabled jaxlib is not installed. Falling back to cpu.\n"
     )
     report = triage_text(
         f"{log_of('short')}/a/b.py:3: UserWarning: our own remark\n{fallback * 2}", assistant
@@ -282,3 +286,43 @@ def test_the_raise_site_is_that_of_the_logs_release(log_of, assistant):
     assert "dot_general requires contracting dimensions" in groups[9].result.record.message
     assert groups[9].varying[0].values == ("(7,)", "(14,)", "(28,)", "(56,)")
     assert groups[39].result is None
+
+
+def test_an_assertion_that_quotes_jax_gets_no_explanation(run_files, assistant):
+    said = "dot_general requires contracting dimensions to have the same shape, got (1,) and (2,)."
+    source = "import pytest\ndef test_it():\n with pytest.raises(TypeError, match='other'):\n"
+    source += f"  raise TypeError({said!r})"
+    (group,) = triage_text(run_files({"test_a.py": source}, *PYTEST, "--tb=native"), assistant).groups
+    assert (group.error_class, said in group.message, group.result) == ("AssertionError", True, None)
+
+
+def test_a_crashed_xdist_worker_is_its_tests_failure(assistant):
+    log = """\
+.Fatal Python error: Aborted
+
+Current thread 0x00007f01 (most recent call first):
+  File "/src/tests/test_a.py", line 8 in test_big
+=================================== FAILURES ===================================
+_______________________________ tests/test_a.py ________________________________
+[gw1] linux -- Python 3.11.7 /usr/bin/python
+worker 'gw1' crashed while running 'tests/test_a.py::test_big'
+=========================== short test summary info ============================
+FAILED tests/test_a.py::test_big
+1 failed, 1 passed in 2.00s
+"""
+    (failure,) = failures_in(log, assistant)
+    assert (failure.test, failure.error_class, failure.user_frame.line) == (
+        "tests/test_a.py::test_big",
+        "SIGABRT",
+        8,
+    )
+
+
+def test_ray_relays_a_workers_exception(division, assistant):
+    worker = "".join(f"(Trainer pid=71) {line}\n" for line in division.splitlines())
+    driver = (
+        'Traceback (most recent call last):\n  File "main.py", line 9, in <module>\n    ray.get(task)\n'
+        "ray.exceptions.RayTaskError(ZeroDivisionError): ray::Trainer.fit() (pid=71, ip=10.0.0.1)\n"
+    )
+    (failure,) = failures_in(worker + driver + division.partition("\n")[2], assistant)
+    assert (failure.error_class, failure.user_frame.line) == ("ZeroDivisionError", 2)

@@ -123,7 +123,7 @@ def _facts(group: Group, shows_logs: bool) -> tuple[Fact, ...]:
         _fact("Your line", _frame(group.origin or group.user_frame)),
         _fact("Reached from", _frame(group.user_frame if group.origin else None)),
         _fact("Wrapped in", [group.example.wrapped_in]),
-        *(_fact("Varies", [f"{part.name} {_choices(part.values, part.count)}"]) for part in group.varying),
+        *(_fact("Varies", [f"{part.name} ‹{_choices(part.values, part.count)}›"]) for part in group.varying),
         _fact("Tests", group.tests),
         _fact("Jobs", group.jobs),
         _fact("Ranks", group.ranks),

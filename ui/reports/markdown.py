@@ -97,7 +97,8 @@ def _explanation(cause: Cause, page: Page) -> Iterator[str]:
     for fix in page.fixes[:1]:
         yield from (_fenced(fix.code, fix.language), _escaped(fix.badge))
     if page.site:
-        yield f"Raised at {_link(_code(raise_site(page)), page.site.url)}. {_escaped(page.source_note)}".rstrip()
+        site = _link(_code(raise_site(page)), page.site.url)
+        yield f"Raised at {site}. {_escaped(page.source_note)}".rstrip()
     yield _link("The full page", cause.link) if cause.link else f"More: {_code(f'jaxerr show {page.key}')}"
 
 

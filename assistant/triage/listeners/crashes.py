@@ -35,8 +35,8 @@ _LIBRARY = re.compile(
 )
 _INTERPRETER = re.compile(r"Fatal Python error: (.+)")
 _SHELL = re.compile(
-    rf"(?:^|line \d+: +\d+ |^\[\d+\][-+ ]+\d* *|tasks? [\d,-]+: |signal \d+ \(|^make.*\] )({_SIGNAL})(?::? \d+)?"
-    r"(?:$|\)| +\(core dumped\)| {2,}\S)"
+    rf"(?:^|line \d+: +\d+ |^\[\d+\][-+ ]+\d* *|tasks? [\d,-]+: |signal \d+ \(|^make.*\] )({_SIGNAL})"
+    r"(?::? \d+)?(?:$|\)| +\(core dumped\)| {2,}\S)"
 )
 _OUT_OF_MEMORY = re.compile(
     r"OOMKilled(?!\W+false)|Detected \d+ oom.kill|[Oo]ut of memory: Kill|tasks? [\d,-]+: Out Of Memory"

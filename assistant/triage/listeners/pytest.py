@@ -43,7 +43,7 @@ class _In(Enum):
 
 class PytestListener(Listener):
     TRIGGERS = (
-        *("=== ", "___ ", "rootdir: ", "FAILED", "ERROR ", " ERROR\n", "ERROR\x1b"),
+        *("=== ", "___ ", "rootdir: ", "FAILED", "ERROR test", "%] ERROR", "ERROR      "),
         *(" " + "_" * width + end for width in (1, 2) for end in _LINE_ENDS),
         *(f"{word}{after}" for word in ("passed", "failed") for after in (" in ", ", ", "\x1b")),
         *(" error in ", " errors in ", " error\x1b", " errors\x1b"),
@@ -65,9 +65,7 @@ class PytestListener(Listener):
         if not (self.is_busy or self.process.is_hit):
             return self._in not in (_In.NOTHING, _In.PROGRESS)
         is_own = self._read(number, text.rstrip())
-        self.is_busy = self._in in (_In.ENTRY, _In.CRASH_LINES) or (
-            self._in is _In.SUMMARY and bool(self._block)
-        )
+        self.is_busy = self._in in (_In.ENTRY, _In.CRASH_LINES, _In.SUMMARY)
         return is_own
 
     def finish(self) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from assistant.tracebacks import syntax
 from assistant.tracebacks.model import Chain, Raised
@@ -123,7 +124,8 @@ class PytestRun:
         for at, summary in enumerate(summaries):
             by_title[summary.is_error, summary.title].append(at)
         failed = deque(at for at, summary in enumerate(summaries) if not summary.is_error)
-        is_one_to_one = len(failed) == sum(not entry.title for entry in self._entries)
+        # --tb=line prints no location for some failures, so the order alone pairs the rest wrongly.
+        spare = len(failed) - sum(not entry.title for entry in self._entries)
         unpaired = dict(enumerate(summaries))
         pairs: list[tuple[_Entry | None, _Summary | None]] = []
         for entry in self._entries:
@@ -134,8 +136,9 @@ class PytestRun:
                 queue = by_title[failure.phase is not Phase.CALL, entry.title]
             else:
                 queue = failed
-                while queue and not is_one_to_one and not _agree(entry.said, summaries[queue[0]].message):
+                while spare > 0 and queue and _is_anothers(entry, [summaries[at] for at in islice(queue, 2)]):
                     queue.popleft()
+                    spare -= 1
             paired = unpaired.pop(queue.popleft(), None) if queue else None
             # A test's own output may hold a line that looks like a title.
             if paired or failure.error_class or not summaries:
@@ -179,7 +182,7 @@ def _split_at_message(text: str) -> tuple[str, str]:
     return text[:end], text[end + 3 :]
 
 
-def _agree(said: str, summary: str) -> bool:
-    """Whether a summary's message, which pytest may have cut short, is that of this exception."""
-    start = summary.partition("\n")[0].removesuffix("...")[:60]
-    return start in said
+def _is_anothers(entry: _Entry, upcoming: list[_Summary]) -> bool:
+    """Whether the next summary line, whose message may be cut short or left out, is another failure's."""
+    first, *following = (each.message.partition("\n")[0].removesuffix("...")[:60] for each in upcoming)
+    return first not in entry.said if first else any(start and start in entry.said for start in following)

@@ -11,8 +11,8 @@ _OPENING_RULE, _CLOSING_RULE = "=" * 70, "-" * 70
 _ABSL_START = "Running tests under Python"
 # The name may hold parameters of its own; a subtest's follow the class.
 _TITLE = re.compile(
-    r"(?:ERROR|FAIL): (?P<name>[\w.]+(?: .*?)??) \((?P<owner>[A-Za-z_]\w*(?:\.[\w<>]+)+|\w+(?=\)$))(?: .*?)??\)"
-    r"(?P<subtest> [(\[].*)?$"
+    r"(?:ERROR|FAIL): (?P<name>[\w.]+(?: .*?)??) \((?P<owner>[A-Za-z_]\w*(?:\.[\w<>]+)+|\w+(?=\)$))"
+    r"(?: .*?)??\)(?P<subtest> [(\[].*)?$"
 )
 _RAN = re.compile(r"Ran \d+ tests? in [\d.]+s$")
 _VERDICT = re.compile(r"(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
