@@ -20,7 +20,22 @@ _PLAUSIBLE_HEADLINE, _PLAUSIBLE_KNOWN = 10, 16
 _UNMISTAKABLE = 70
 
 
-def is_sure(fit: Fit, provenance: Provenance, is_at_frame: bool) -> bool:
+def sort_out(fits: list[Fit], provenance: Provenance, raised_here: set[str]) -> tuple[list[Fit], list[Fit]]:
+    """The certain fits and the plausible ones. `fits` is best first; `raised_here` are the frame's records."""
+    certain: list[Fit] = []
+    plausible: list[Fit] = []
+    for fit in fits:
+        is_at_frame = fit.entry.id in raised_here
+        # Words that a better template has explained are no evidence for this one.
+        is_certain = _is_sure(fit, provenance, is_at_frame) and not any(map(fit.shares_words_with, certain))
+        if (is_certain or _is_plausible(fit, provenance)) and (
+            is_at_frame or not _is_ruled_out(fit, provenance)
+        ):
+            (certain if is_certain else plausible).append(fit)
+    return certain, plausible
+
+
+def _is_sure(fit: Fit, provenance: Provenance, is_at_frame: bool) -> bool:
     found, entry = fit.alignment, fit.entry
     is_native = entry.kind == Kind.NATIVE
     if fit.agreement < _MIN_AGREEMENT:
@@ -43,7 +58,7 @@ def is_sure(fit: Fit, provenance: Provenance, is_at_frame: bool) -> bool:
     return found.matched >= needed
 
 
-def is_plausible(fit: Fit, provenance: Provenance) -> bool:
+def _is_plausible(fit: Fit, provenance: Provenance) -> bool:
     found = fit.alignment
     if provenance.shows_other or fit.agreement < _MIN_AGREEMENT:
         return False
@@ -54,14 +69,17 @@ def is_plausible(fit: Fit, provenance: Provenance) -> bool:
     return found.matched >= _WHOLE
 
 
-def is_ruled_out(fit: Fit, provenance: Provenance) -> bool:
+def _is_ruled_out(fit: Fit, provenance: Provenance) -> bool:
     """Whether the agreeing words stand in a line that Python or NumPy wrote."""
-    if fit.alignment.matched >= _UNMISTAKABLE:
+    if fit.alignment.matched >= _UNMISTAKABLE or (
+        fit.entry.kind == Kind.NATIVE and fit.alignment.is_complete
+    ):
         return False
     [words] = original_slices(fit.text, [(fit.alignment.start, fit.alignment.end)])
     start = fit.text.find(words)
     line_start = max(fit.text.rfind("\n", 0, start) + 1, start - _UNMISTAKABLE)
-    return provenance.rules_out(fit.text[line_start : start + 4 * _UNMISTAKABLE].partition("\n")[0])
+    line = fit.text[line_start : start + 4 * _UNMISTAKABLE].partition("\n")[0]
+    return provenance.rules_out(line, is_exact=fit.alignment.is_complete)
 
 
 def _is_often_met(fit: Fit) -> bool:

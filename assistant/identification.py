@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from assistant.certainty import is_plausible, is_ruled_out, is_sure
+from assistant.certainty import sort_out
 from assistant.provenance import Provenance
 from assistant.tracebacks.frames import is_stack_carrier
 from assistant.tracebacks.model import Chain, Frame, Paste, Raised
@@ -27,7 +27,8 @@ _SELF_DESCRIBING = re.compile(
 )
 _COMMONEST_OF_CLASS = """
 SELECT id, coalesce(slug, id) FROM records LEFT JOIN guides ON number = guide WHERE error_class = ?
-ORDER BY frequency IS 'frequent' DESC, is_current DESC, length(releases) DESC, length(paths) DESC, id LIMIT 1"""
+ORDER BY frequency IS 'frequent' DESC, is_current DESC, length(releases) DESC, length(paths) DESC, id
+LIMIT 1"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,7 @@ class Candidate:
     confidence: float
     is_wrapper: bool = False
     is_failure: bool = True
-    is_quoted: bool = False
+    yields: bool = False
     depth: int = 0
     chain: Chain = ()
     fit: Fit | None = field(default=None, repr=False)
@@ -54,7 +55,7 @@ class Candidate:
     def rank(self) -> tuple[object, ...]:
         if not self.is_sure:
             return (False, self.score)
-        return (True, not self.is_wrapper, self.is_failure, self.depth, not self.is_quoted, self.score)
+        return (True, not self.is_wrapper, self.is_failure, self.depth, not self.yields, self.score)
 
 
 class Identifier:
@@ -78,7 +79,7 @@ class Identifier:
             found = list(self._in_message(raised, provenance, chain, depth))
             yield from found
             if not any(candidate.is_sure for candidate in found):
-                yield from self._without_text(raised, chain, depth)
+                yield from self._without_text(raised, chain, depth, is_worded=any(c.is_whole for c in found))
 
     def _in_message(
         self, raised: Raised, provenance: Provenance, chain: Chain = (), depth: int = 0
@@ -86,50 +87,41 @@ class Identifier:
         message = raised.message[:_MAX_MESSAGE] if raised.error_class else raised.message
         fits = fit_templates(self._anchors, message, raised.short_class)
         raised_here = {row["record_id"] for row in self._emitted_at(raised.frames)} if fits else set()
-        scores = {
-            fit.entry.id: fit.score
-            + _FRAME_BONUS * (fit.entry.id in raised_here)
-            + _BACKEND_BONUS * (fit.entry.backend in provenance.backends)
-            for fit in fits
-        }
-        certain: list[Fit] = []
-        for fit in sorted(fits, key=lambda each: scores[each.entry.id], reverse=True):
-            is_at_frame = fit.entry.id in raised_here
-            # Words that a better template has explained are no evidence for this one.
-            is_certain = is_sure(fit, provenance, is_at_frame) and not any(
-                map(fit.shares_words_with, certain)
-            )
-            if (is_certain or is_plausible(fit, provenance)) and (
-                is_at_frame or not is_ruled_out(fit, provenance)
-            ):
-                if is_certain:
-                    certain.append(fit)
-            else:
-                del scores[fit.entry.id]
-        quoting = [fit for fit in certain if fit.entry.frequency and not fit.entry.is_wrapper]
-        for fit in (fit for fit in fits if fit.entry.id in scores):
-            entry, is_certain = _best_wording(fit, fits).entry, any(fit is each for each in certain)
-            yield Candidate(
-                record_id=entry.id,
-                key=entry.key,
-                score=scores[fit.entry.id],
-                is_sure=is_certain,
-                confidence=fit.agreement * (1.0 if is_certain else _UNSURE_CONFIDENCE),
-                is_wrapper=bool(entry.is_wrapper),
-                is_failure=bool(raised.error_class or entry.error_class) and entry.kind not in _NOTICES,
-                is_quoted=any(outer.quotes(fit) for outer in quoting),
-                depth=depth,
-                chain=chain,
-                fit=_best_wording(fit, fits),
-            )
 
-    def _without_text(self, raised: Raised, chain: Chain, depth: int) -> Iterator[Candidate]:
+        def score(fit: Fit) -> float:
+            at_frame, in_backend = fit.entry.id in raised_here, fit.entry.backend in provenance.backends
+            return fit.score + _FRAME_BONUS * at_frame + _BACKEND_BONUS * in_backend
+
+        certain, plausible = sort_out(sorted(fits, key=score, reverse=True), provenance, raised_here)
+        for group, is_certain in ((certain, True), (plausible, False)):
+            for fit in group:
+                wording = _best_wording(fit, fits)
+                entry = wording.entry
+                yield Candidate(
+                    record_id=entry.id,
+                    key=entry.key,
+                    score=score(fit),
+                    is_sure=is_certain,
+                    confidence=fit.agreement * (1.0 if is_certain else _UNSURE_CONFIDENCE),
+                    is_wrapper=bool(entry.is_wrapper),
+                    is_failure=bool(raised.error_class or entry.error_class) and entry.kind not in _NOTICES,
+                    yields=_yields(fit, certain),
+                    depth=depth,
+                    chain=chain,
+                    fit=wording,
+                )
+
+    def _without_text(
+        self, raised: Raised, chain: Chain, depth: int, *, is_worded: bool
+    ) -> Iterator[Candidate]:
         """Errors known by their class alone, or by the frame that raised them."""
         found = []
         if _SELF_DESCRIBING.fullmatch(raised.short_class):
             found += [tuple(row) for row in self._store.rows(_COMMONEST_OF_CLASS, [raised.short_class])]
         source = raised.frames[-1].source if raised.frames else ""
-        for row in self._emitted_at(raised.frames) if not source or "raise" in source else ():
+        for row in (
+            self._emitted_at(raised.frames) if not is_worded and (not source or "raise" in source) else ()
+        ):
             is_textless = not has_text(row["message"]) and bool(row["message"]) == bool(raised.message)
             if is_textless and row["error_class"] == raised.short_class:
                 found.append((row["record_id"], row["record_id"]))
@@ -141,8 +133,17 @@ class Identifier:
         return self._store.emitted_at(path, frames[-1].function.rpartition(".")[2]) if path else []
 
 
+def _yields(fit: Fit, certain: list[Fit]) -> bool:
+    """A wrapper yields to what it quotes. Any other guide's message stands above the detail that it quotes."""
+    if fit.entry.is_wrapper:
+        return any(map(fit.quotes, certain))
+    return any(
+        outer.entry.frequency and not outer.entry.is_wrapper and outer.quotes(fit) for outer in certain
+    )
+
+
 def _best_wording(fit: Fit, fits: list[Fit]) -> Fit:
-    """Of a guide's wordings that all fit in full, the one with a source, spelt alike, in the newest release."""
+    """Of a guide's wordings that all fit in full: the one with a source, spelt alike, and newest."""
     whole = [each for each in fits if each.entry.key == fit.entry.key and each.alignment.is_complete]
     if len(whole) < 2 or not fit.alignment.is_complete:
         return fit

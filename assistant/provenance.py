@@ -9,51 +9,43 @@ from assistant.tracebacks.model import Frame
 from assistant.versions import package_path
 from records.model import Backend
 
+_JAX_TYPES = r"tracers?\b|shapedarray|arrayimpl|devicearray|abstractref|prngkey|partitionspec|namedsharding"
 _JAX_WORDS = re.compile(
-    r"(?<![a-z])(?:jax(?!typing|b\b|-?rs|-?ws)|jnp|lax\.|xla(?<!local_xla)(?<!torch_xla)|pjit|[vp]map|shard_map|pallas|mosaic(?!ml)"
-    r"|tracers?\b|traced(?:<| array)|pytree|shapedarray|arrayimpl|devicearray|partitionspec|namedsharding|prngkey"
-    r"|flax|optax|equinox|haiku|numpyro|diffrax|orbax|pjrt|stablehlo|libtpu|org_tensorflow|custom_[vj][jv]p"
-    r"|static_arg|in_axes|(?:fori|while)_loop|concretization)"
+    rf"{_JAX_TYPES}|(?<![a-z])(?:jax(?!typing|b\b|-?[rw]s)|jnp|lax\.|xlaruntimeerror|xla_(?:bridge|extension|python)|pjit"
+    r"|[vp]map|shard_map|pallas|mosaic[ _/.]?(?:gpu|tpu|fail|kernel|module|error)|traced(?:<| array)|pytree"
+    r"|flax|optax|equinox|haiku|numpyro|diffrax|orbax|org_tensorflow|custom_[vj][jv]p"
+    r"|static_arg|in_axes|fori_loop|concretization)"
 )
+# TensorFlow and torch_xla run on XLA too, so these speak for JAX only where neither shows.
+_XLA_WORDS = re.compile(r"(?<![a-z])(?:xla|pjrt|stablehlo|libtpu)")
+_NAMES_A_JAX_OBJECT = re.compile(rf"{_JAX_TYPES}|['\"‘“](?:jax|jaxlib)['\"’”.]")
 _OTHER_WORDS = re.compile(
-    r"(?<![a-z])(?:(?:py)?torch|tensorflow|tf\.\w|keras|sklearn|scikit|pandas|dataframe|cupy|numba|onnx|tensorrt|local_xla"
-    r"|nn\.(?:linear|conv\dd|sequential)|\.cuda\(\)|\.backward\(|requires_grad|cuda:\d|django|flask|react|npm|node\.js"
-    r"|javascript|typescript|kubernetes|postgres|mysql|matplotlib|opencv)"
+    r"(?<![a-z])(?:(?:py)?torch|tensorflow|tf\.\w|keras|sklearn|scikit|pandas|dataframe|cupy|numba|onnx"
+    r"|tensorrt|local_xla|nn\.(?:linear|conv\dd|sequential)|\.cuda\(\)|\.backward\(|requires_grad|cuda:\d"
+    r"|processgroup|c10d?::|/job:\w+/replica|\[op:|graph execution error|jax-?[rw]s|jaxb\b)"
 )
 _OTHER_LIBRARIES = frozenset(
-    {
-        "torch",
-        "tensorflow",
-        "keras",
-        "numpy",
-        "scipy",
-        "pandas",
-        "sklearn",
-        "cupy",
-        "numba",
-        "triton",
-        "torch_xla",
-    }
+    {"torch", "torch_xla", "tensorflow", "keras", "numpy", "scipy", "pandas", "sklearn", "cupy", "numba"}
 )
 
 # JAX mirrors these on purpose, so the words alone do not say who raised them.
 _PYTHON_WORDINGS = re.compile(
-    r"has no attribute|unhashable type|unsupported operand type|object is not (callable|iterable|subscriptable)"
-    r"|not supported between instances|unexpected keyword argument|required positional argument"
-    r"|positional arguments? but|multiple values for|values to unpack|index out of range|division by zero"
-    r"|cannot be interpreted as an integer|does not support item|no such file or directory|has no len\("
-    r"|indices must be integers|invalid literal for|zip\(\) argument(?<!_zip\(\) argument)|No module named|cannot import name",
-    re.IGNORECASE,
+    r"has no attribute|unhashable type|unsupported operand type|No module named|cannot import name"
+    r"|object is not (callable|iterable|subscriptable)|not supported between instances|has no len\("
+    r"|unexpected keyword argument|required positional argument|positional arguments? but|multiple values for"
+    r"|values to unpack|(list|tuple|string) index out of range|division by zero|No such file or directory"
+    r"|cannot be interpreted as an integer|object does not support item|(list|tuple|string) indices must be"
+    r"|invalid literal for|\bzip\(\) argument"
 )
 _NUMPY_WORDINGS = re.compile(
     r"truth value of an (empty )?array|is out of bounds for (axis|array of dim)|need at least one array to"
     r"|cannot reshape array of size|could not (be )?broadcast (together|input)|zero-size array to reduction"
     r"|iteration over a 0-d array|len\(\) of unsized object|setting an array element with a sequence"
-    r"|only (integer scalar|size-1|length-1|0-dimensional) arrays can be converted|too many indices for array"
+    r"|only (integer scalar|size-1|length-1|0-dimensional) arrays can be|too many indices for array"
     r"|all (the )?input arrays? (must have|dimensions)|only integers, slices|did not match indexed array"
-    r"|attempt to get arg(max|min) of an empty|does not result in an equal division$|negative dimensions are not"
+    r"|attempt to get arg(max|min) of an empty|not result in an equal division$|negative dimensions are not"
     r"|Integers to negative integer powers|as a data type$|Last 2 dimensions of the array must be square"
-    r"|repeated axis(?!:)|axes don't match array|can only convert an array of size 1|shapes .{1,80} not aligned"
+    r"|repeated axis(?!:)|axes don't match array|only convert an array of size 1|shapes .{1,80} not aligned"
 )
 _HEAD = 300
 _BACKENDS_OF = {
@@ -84,19 +76,23 @@ class Provenance:
         shows_other = not shows_jax and (
             not _OTHER_LIBRARIES.isdisjoint(libraries) or bool(_OTHER_WORDS.search(lowered))
         )
+        shows_jax = shows_jax or (not shows_other and bool(_XLA_WORDS.search(lowered)))
         return cls(shows_jax, shows_other, libraries[-1] if libraries else None, _backends(lowered, frames))
 
     def on(self, hardware: str | None) -> "Provenance":
         """The same, knowing that the user runs on a "tpu", "gpu" or "cpu"."""
         return replace(self, backends=_BACKENDS_OF.get(hardware, frozenset())) if hardware else self
 
-    def rules_out(self, message: str) -> bool:
-        """Whether Python or NumPy more likely raised these words than JAX did."""
+    def rules_out(self, message: str, *, is_exact: bool) -> bool:
+        """Whether Python or NumPy more likely raised these words than JAX did.
+
+        `is_exact` says that one of JAX's templates fits them in full.
+        """
         head = message[:_HEAD].strip()
         if _PYTHON_WORDINGS.search(head):
-            return not _JAX_WORDS.search(head.lower())
+            return not (is_exact and _NAMES_A_JAX_OBJECT.search(head.lower()))
         if _NUMPY_WORDINGS.search(head):
-            return not self.shows_jax or self.raiser in _OTHER_LIBRARIES
+            return not (is_exact and self.shows_jax) or self.raiser in _OTHER_LIBRARIES
         return False
 
 

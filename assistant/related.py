@@ -14,7 +14,8 @@ _MAX_TERMS = 14
 # Added to a candidate's keyword score, which is scaled to 1.
 _SAME_FUNCTION, _SAME_AREA, _EXPLAINED = 0.35, 0.25, 0.2
 _PRIOR = {"frequent": 0.25, "common": 0.2, "occasional": 0.1}
-_FACTS = """SELECT id, error_class, message, slug, title, backend, coalesce(guides.area, records.area), frequency
+_FACTS = """SELECT id, error_class, message, slug, title, backend, coalesce(guides.area, records.area),
+                   frequency
             FROM records LEFT JOIN guides ON number = guide
             WHERE id IN (SELECT value FROM json_each(?1))
                OR guide IN (SELECT number FROM guides WHERE slug IN (SELECT value FROM json_each(?1)))

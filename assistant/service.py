@@ -169,7 +169,7 @@ class Assistant:
 
     def _located(self, record: Record, version: str | None, frames: Sequence[Frame] = ()) -> Result:
         site = best_site(record, version, frames)
-        excerpt = self.store.excerpt(site) if site else record.imported and record.imported.excerpt
+        excerpt = self.store.excerpt(site) if site else record.imported.excerpt if record.imported else None
         return Result(record, site=site, excerpt=excerpt, jax_version=version)
 
     def _find_related(self, key: str) -> tuple[Summary, ...]:

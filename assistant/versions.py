@@ -33,7 +33,7 @@ def checked_version(given: str) -> str:
 
 def package_path(frame: Frame, package: str = "jax") -> str:
     """A frame's path as it stands in the package's wheel, or empty."""
-    before, found, inside = f"/{frame.path}".rpartition(f"/{package}/")
+    _, found, inside = f"/{frame.path}".rpartition(f"/{package}/")
     return f"{package}/{inside}" if found else ""
 
 

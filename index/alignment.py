@@ -141,6 +141,10 @@ def _runs(part: str, text: str, low: int, high: int, *, is_first: bool) -> list[
                 high = min(high, low + 2 * len(part))
                 continue
         offset += PIECE // 2
+    if not runs and not is_first:
+        # A text that is cut short may end in the first few letters of this part.
+        cut = next((n for n in range(_MIN_RUN - 1, 2, -1) if text.endswith(part[:n], low)), 0)
+        return [(0, len(text) - cut, cut)] if cut and high == len(text) else []
     return runs
 
 

@@ -78,8 +78,8 @@ def _update_sources(
     if failures and not packages and not database.execute("SELECT 1 FROM sites").fetchone():
         raise JaxerrError(
             f"{next(iter(failures.values()))}\nThe first run reads JAX's wheels from your package index. "
-            "Check the network and `pip config list`, or download the wheels elsewhere and set PIP_FIND_LINKS "
-            "to their folder."
+            "Check the network and `pip config list`, or download the wheels elsewhere and set "
+            "PIP_FIND_LINKS to their folder."
         )
     _mine(database, packages, progress)
     with database:

@@ -19,7 +19,7 @@ GROUP BY key ORDER BY best DESC, key"""
 def search_keywords(store: Store, terms: Iterable[str], limit: int) -> dict[str, float]:
     """BM25 scores of the best entries that hold any of the terms, by slug or record id, best first."""
     query = fts_query(terms, "OR")
-    return {key: score for key, score in store.rows(_SEARCH, [query, limit])} if query else {}
+    return {row["key"]: row["best"] for row in store.rows(_SEARCH, [query, limit])} if query else {}
 
 
 def fts_query(terms: Iterable[str], operator: str) -> str:

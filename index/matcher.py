@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from index.alignment import Alignment, align, placeholder_values
-from index.anchors import PIECE, Anchors, Entry
+from index.anchors import Anchors, Entry
 from index.squash import squash
 from records.templates import literal_parts
 
@@ -14,12 +14,13 @@ _UNEXPLAINED_COST, _MOST_UNEXPLAINED = 0.3, 20
 _COMPLETE_BONUS, _COMPLETE_FACTOR = 8.0, 1.6
 _CLASS_BONUS = 6.0
 _CURRENT_BONUS = 1.0
+_CUT_MARKS = ".…[]'"  # What may follow a cut: an ellipsis, or a closing quote.
 _PRIOR = {"frequent": 3.0, "common": 2.0, "occasional": 1.0}
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
-    """One template laid over a passage. `error_class` is the passage's own, if it names one."""
+    """One template laid over a passage. `size` and `error_class` are the passage's own."""
 
     entry: Entry
     alignment: Alignment
@@ -30,7 +31,7 @@ class Fit:
     @property
     def is_cut(self) -> bool:
         """Whether the passage ends while it still agrees with the template."""
-        return bool(self.alignment.rest) and self.size - self.alignment.end < PIECE
+        return bool(self.alignment.rest) and self.alignment.end >= self.size
 
     @property
     def agreement(self) -> float:
@@ -79,7 +80,7 @@ class Fit:
         elif not self.is_cut:
             score -= _REST_COST * min(found.rest, _MOST_REST)
         before = 0 if found.opens_with_value else found.start
-        after = 0 if found.closes_with_value else self.size - found.end
+        after = 0 if found.closes_with_value else max(0, self.size - found.end)
         score -= _UNEXPLAINED_COST * (min(before, _MOST_UNEXPLAINED) + min(after, _MOST_UNEXPLAINED))
         score += _CLASS_BONUS * self.has_same_class + _CURRENT_BONUS * self.entry.is_current
         return score + _PRIOR.get(self.entry.frequency, 0.0)
@@ -91,13 +92,12 @@ class Fit:
 
 def fit_templates(anchors: Anchors, text: str, error_class: str = "") -> list[Fit]:
     squashed = squash(text)
+    size = len(squashed.rstrip(_CUT_MARKS))
     fits = []
     for entry in anchors.candidates(squashed):
         if alignment := align(entry.message, squashed):
             named_in_text = not error_class and f"{entry.error_class.lower()}:" in squashed
             fits.append(
-                Fit(
-                    entry, alignment, text, len(squashed), entry.error_class if named_in_text else error_class
-                )
+                Fit(entry, alignment, text, size, entry.error_class if named_in_text else error_class)
             )
     return fits

@@ -55,7 +55,8 @@ def encode_once(path: Path, encoder: Encoder, passages: Sequence[Passage], progr
     digests = [hashlib.sha256(passage.text.encode()).digest()[:16] for passage in passages]
     with closing(connect(path)) as database:
         database.execute(
-            "CREATE TABLE IF NOT EXISTS vectors (model TEXT, digest BLOB, vector BLOB, PRIMARY KEY (model, digest))"
+            """CREATE TABLE IF NOT EXISTS vectors
+               (model TEXT, digest BLOB, vector BLOB, PRIMARY KEY (model, digest))"""
         )
         known = dict(
             database.execute("SELECT digest, vector FROM vectors WHERE model = ?", [encoder.name]).fetchall()

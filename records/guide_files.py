@@ -45,7 +45,7 @@ def _guide(table: dict[str, Any], file: _GuideFile, area: str) -> Guide:
         raise ValueError(f"guide {table.get('slug', 'without a slug')}: {error}") from error
     if bool(guide.messages or guide.functions or guide.native) == bool(guide.refines and guide.values):
         raise ValueError(
-            f"guide {guide.slug}: it needs `messages`, `functions` or `native`, or else `refines` and `values`"
+            f"guide {guide.slug}: give `messages`, `functions` or `native`, or else `refines` and `values`"
         )
     example = guide.example and replace(guide.example, setup=join_code(file.setup, guide.example.setup))
     return replace(guide, area=area, files=guide.files or file.files, example=example)
