@@ -1,0 +1,74 @@
+"""Run the Slack bot. It needs SLACK_BOT_TOKEN, and SLACK_APP_TOKEN for Socket Mode or else
+SLACK_SIGNING_SECRET for HTTP."""
+
+import argparse
+import json
+import logging
+import os
+import signal
+import time
+from contextlib import ExitStack, suppress
+
+from ui.cli.progress import notice, open_assistant
+from ui.cli.serve import _listen
+from ui.slack.app import create_app
+from ui.slack.backlog import Backlog
+from ui.slack.bot import Bot
+from ui.slack.manifest import EVENTS_PATH, manifest
+from ui.slack.settings import Settings, sign_in
+from ui.slack.transports import signed_http, socket_mode
+
+_SWEEP_SECONDS = 60
+_FINISH_SECONDS = 30
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="HTTP mode's address (default: %(default)s)")
+    parser.add_argument("--port", type=int, default=3000, help="0 takes a free one (default: %(default)s)")
+    parser.add_argument(
+        "--manifest",
+        nargs="?",
+        const="",
+        metavar="URL",
+        help="print the app manifest and stop: for Socket Mode, or for HTTP at the public URL",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.manifest is not None:
+        print(json.dumps(manifest(arguments.manifest), indent=2))
+        return 0
+    settings = Settings.of(os.environ)
+    # Bolt reads these too, and would switch to OAuth on finding a client's id and secret.
+    for name in [name for name in os.environ if name.startswith("SLACK_")]:
+        del os.environ[name]
+    logging.basicConfig(format="jaxerr: %(message)s")
+    logging.getLogger("jaxerr.slack").setLevel(logging.WARNING)  # Below that, Bolt logs what users wrote.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        _serve(settings, arguments, stack)
+    return 0
+
+
+def _serve(settings: Settings, arguments: argparse.Namespace, stack: ExitStack) -> None:
+    listener = None if settings.app_token else stack.enter_context(_listen(arguments.host, arguments.port))
+    client = settings.client()
+    if missing := sign_in(client):
+        notice(f"SLACK_BOT_TOKEN lacks {', '.join(missing)}. Add that to the app's scopes, and reinstall it.")
+    assistant = open_assistant()
+    bot, backlog = Bot(assistant), Backlog()
+    app = create_app(bot, backlog, client, settings.signing_secret)
+    stack.callback(backlog.wait, _FINISH_SECONDS)  # What was acknowledged still gets its answer.
+    if listener is None:
+        stack.enter_context(socket_mode(app, settings.app_token))
+        place = "connected in Socket Mode"
+    else:
+        address, port = listener.getsockname()[:2]
+        stack.enter_context(signed_http(app, listener))
+        place = f"listening at http://{f'[{address}]' if ':' in address else address}:{port}{EVENTS_PATH}"
+    assistant.warm_up_in_background()
+    notice(f"The Slack bot is {place} (Ctrl+C stops it)")
+    while True:
+        time.sleep(_SWEEP_SECONDS)
+        bot.topics.sweep()  # Users' text expires on time even when no one is asking.

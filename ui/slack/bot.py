@@ -1,0 +1,189 @@
+"""What the bot does with a command, a message or a click, once that has been acknowledged."""
+
+import secrets
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from assistant.answer import Status
+from assistant.conversation import Conversation, Reply, open_record, reply_to
+from assistant.follow_ups import Section, read_follow_up
+from assistant.service import Assistant, checked_input
+from assistant.triage.report import Report
+from assistant.triage.run import triage_text
+from records.errors import JaxerrError
+from ui.slack import blocks
+from ui.slack.answers import USAGE, answer_message
+from ui.slack.blocks import Message
+from ui.slack.buttons import Action, Buttons, Click
+from ui.slack.delivery import Destination
+from ui.slack.files import is_picture, triage_files
+from ui.slack.incoming import Payload, files_of, text_of
+from ui.slack.memory import Memory
+from ui.slack.reports import ReportView, cause_message, report_message
+
+MEMORY_SECONDS = 3600
+MEMORY_BYTES = 100 * 2**20
+_BYTES_PER_ANSWER = 50_000  # An allowance for the records and blocks that are kept beside the text.
+# More threads that compute would be no faster, and would starve the one that acknowledges.
+_SEARCHES_AT_ONCE = 1
+_TRIAGES_AT_ONCE = 2
+_FORGOTTEN = "jaxerr has forgotten that message by now"
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """What follow-ups and buttons refer to."""
+
+    conversation: Conversation = field(default_factory=Conversation)
+    report: ReportView | None = None
+    asker: str = ""
+
+    @property
+    def size(self) -> int:
+        answers = 1 + (len(self.report.causes) if self.report else 0)
+        return len(self.conversation.text.encode(errors="replace")) + answers * _BYTES_PER_ANSWER
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A message that is yet to get its buttons, and the topic that they will refer to."""
+
+    topic: Topic
+    render: Callable[[Buttons], Message]
+
+
+class Bot:
+    def __init__(self, assistant: Assistant, topics: Memory[Topic] | None = None) -> None:
+        self._assistant = assistant
+        self.topics = topics or Memory[Topic](MEMORY_BYTES, MEMORY_SECONDS)
+        self._searching = threading.Semaphore(_SEARCHES_AT_ONCE)
+        self._triaging = threading.Semaphore(_TRIAGES_AT_ONCE)
+
+    def command(self, text: str, to: Destination) -> None:
+        self._send(self._answer(Topic(), text), to)
+
+    def shortcut(self, message: Payload, to: Destination) -> None:
+        text, files = text_of(message), files_of(message)
+        if files:
+            turns = self._read_files(files, text, to)
+        elif not text:
+            raise JaxerrError("That message holds no text and no file.")
+        else:
+            # A CI bot's message may list many failures.
+            with self._searching:
+                report = triage_text(checked_input(text), self._assistant, "the message")
+            turns = [_report_turn(report) if len(report.groups) > 1 else self._answer(Topic(), text)]
+        for turn in turns:
+            self._send(turn, to)
+
+    def message(self, event: Payload, to: Destination) -> None:
+        """A mention or a direct message."""
+        text, files = text_of(event), files_of(event)
+        if files:
+            turns = self._read_files(files, text, to)
+        elif asks_for_help(text):
+            return to.send(USAGE)
+        else:
+            # In a direct chat people follow up outside the thread too.
+            thread = to.thread if event.get("thread_ts") else ""
+            turns = [self._answer(self.topics.get((to.channel, thread)) or Topic(), text)]
+        for turn in turns:
+            self._remember_thread(turn.topic, to)
+            self._send(turn, to)
+        return None
+
+    def click(self, action: Action, click: Click, to: Destination, name: str) -> None:
+        """Answer the one who clicked, in private. Sharing shows the answer to all, under their `name`."""
+        turn = self._clicked(action, click)
+        if action is Action.SHARE:
+            message = self._rendered(turn, to, is_private=False)
+            shared = [blocks.small_print(f"Shared by {name}"), *message.blocks]
+            return to.share(replace(message, blocks=shared))
+        # The thread's follow-ups move on to what its asker opens, and not to what bystanders do.
+        if (thread := self.topics.get((to.channel, to.thread))) and thread.asker == to.user and to.thread:
+            self._remember_thread(turn.topic, to)
+        return self._send(turn, to)
+
+    def _answer(self, topic: Topic, text: str) -> Turn:
+        follow_up = read_follow_up(text)
+        report = topic.report if follow_up else None
+        if report and follow_up and isinstance(follow_up.pick, int) and follow_up.section != Section.RELATED:
+            return _cause_turn(report, follow_up.pick)
+        with self._searching:
+            reply = reply_to(self._assistant, topic.conversation, text)
+        return Turn(Topic(reply.conversation, report), partial(answer_message, reply))
+
+    def _read_files(self, files: Sequence[Payload], text: str, to: Destination) -> list[Turn]:
+        """The files' report, and an answer to any error that it misses in a snippet or beside the files."""
+        with self._triaging:
+            report, snippets = triage_files(files, to.client, self._assistant)
+        turns = [_report_turn(report)]
+        text = text if report.groups else f"{text}\n{snippets}"
+        if not text.strip() or read_follow_up(text):
+            return turns
+        turn = self._answer(Topic(), text)
+        answer, shown = turn.topic.conversation.answer, turn.topic.conversation.shown
+        explained = {group.result.record.id for group in report.groups if group.result}
+        if answer is None or shown is None or shown.record.id in explained:
+            return turns
+        # Words beside a log mostly just introduce it, while beside a screenshot they are all there is.
+        if answer.status is Status.MATCHED or all(map(is_picture, files)):
+            return [*turns, turn] if report.groups or report.problems or report.warnings else [turn]
+        return turns
+
+    def _clicked(self, action: Action, click: Click) -> Turn:
+        known = self.topics.get(click.ticket)
+        if known and known.report and click.cause:
+            return _cause_turn(known.report, click.cause)
+        if not click.key:
+            if known is None or known.report is None:
+                raise JaxerrError(f"{_FORGOTTEN}. Send the log again.")
+            return Turn(known, partial(report_message, known.report))
+        topic = known or Topic(Conversation(jax_version=click.version))
+        with self._searching:
+            reply = open_record(self._assistant, topic.conversation, click.key)
+        if reply.result in topic.conversation.results[:1]:
+            reply = replace(reply, answer=topic.conversation.answer)
+        if action is Action.RELATED:
+            reply = Reply(reply.conversation, result=reply.result, section=Section.RELATED)
+        elif known is None and action is not Action.SHARE:
+            reply = replace(reply, note=f"{_FORGOTTEN}, so this page lacks your own values.")
+        render = partial(answer_message, reply, in_full=action is Action.DETAIL)
+        return Turn(replace(topic, conversation=reply.conversation), render)
+
+    def _send(self, turn: Turn, to: Destination) -> None:
+        to.send(self._rendered(turn, to, is_private=bool(to.response_url)))
+
+    def _rendered(self, turn: Turn, to: Destination, is_private: bool) -> Message:
+        ticket = secrets.token_urlsafe(12)
+        self.topics.put(ticket, turn.topic, turn.topic.size)
+        return turn.render(Buttons(ticket, to.thread, is_private))
+
+    def _remember_thread(self, topic: Topic, to: Destination) -> None:
+        keys: list[Hashable] = [(to.channel, to.thread)]
+        if is_direct(to.channel):
+            keys.append((to.channel, ""))
+        for key in keys:
+            self.topics.put(key, replace(topic, asker=to.user), topic.size)
+
+
+def asks_for_help(text: str) -> bool:
+    return text.strip(" \n?!.-").casefold() in ("", "help", "usage")
+
+
+def is_direct(channel: str) -> bool:
+    return channel.startswith("D")
+
+
+def _report_turn(report: Report) -> Turn:
+    view = ReportView.of(report)
+    explained = (cause.conversation for cause in view.causes if cause.conversation.shown)
+    return Turn(Topic(next(explained, Conversation()), view), partial(report_message, view))
+
+
+def _cause_turn(view: ReportView, number: int) -> Turn:
+    if not 1 <= number <= len(view.causes):
+        raise JaxerrError(f"The report lists no cause {number}.")
+    return Turn(Topic(view.causes[number - 1].conversation, view), partial(cause_message, view, number))

@@ -1,0 +1,120 @@
+"""A triage report in Block Kit: the causes in one message, each opening into its answer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from assistant.answer import Answer, Status
+from assistant.conversation import Conversation, Reply
+from assistant.page import page_of
+from assistant.triage.report import Report, counted
+from records.prose import Span
+from ui.reports.layout import NOT_KNOWN, Cause, Fact, causes_of, summary_line, warning_place
+from ui.slack import blocks
+from ui.slack.answers import answer_message
+from ui.slack.blocks import Block, Message
+from ui.slack.buttons import Action, Buttons
+
+MAX_CAUSES = 10
+_MAX_WARNINGS = 3
+_MAX_WARNING = 300
+_MAX_LOG_LINES = 15
+_MAX_LOG_LINE = 180
+
+
+@dataclass(frozen=True, slots=True)
+class CauseView:
+    """`label` and `gist` stand in the list of causes, and `details` above the answer."""
+
+    label: str
+    gist: tuple[Block, ...]
+    details: tuple[Block, ...]
+    conversation: Conversation
+
+
+@dataclass(frozen=True, slots=True)
+class ReportView:
+    """As much of a report as Slack shows, which is all of it that stays in memory."""
+
+    headline: str
+    opening: tuple[Block, ...]
+    causes: tuple[CauseView, ...]
+    closing: tuple[Block, ...]
+
+    @classmethod
+    def of(cls, report: Report) -> "ReportView":
+        is_any_read = report.groups or not all(file.error for file in report.files)
+        headline = report.headline if is_any_read else "No file could be read"
+        opening = [
+            blocks.header(headline),
+            *([blocks.small_print(summary_line(report).capitalize())] if is_any_read else []),
+            *blocks.listing("⚠ Problems", [(Span(problem),) for problem in report.problems]),
+        ]
+        causes = tuple(map(_cause_view, causes_of(report, MAX_CAUSES)))
+        return cls(headline, tuple(opening), causes, tuple(_closing(report)))
+
+
+def report_message(view: ReportView, buttons: Buttons) -> Message:
+    parts = list(view.opening)
+    if len(view.causes) == 1:
+        return Message(view.headline, [*parts, *view.closing, *cause_message(view, 1, buttons).blocks])
+    for number, cause in enumerate(view.causes, start=1):
+        opener = buttons.make("Open", Action.CAUSE, cause.conversation.shown, cause=number)
+        parts += [blocks.row(cause.label, opener), *cause.gist]
+    parts += view.closing
+    if view.causes and (share := buttons.share()):
+        parts.append(blocks.actions(share))
+    return Message(view.headline, parts)
+
+
+def cause_message(view: ReportView, number: int, buttons: Buttons) -> Message:
+    cause = view.causes[number - 1]
+    state = cause.conversation
+    if state.shown is None:
+        return Message(cause.label, [*cause.details, blocks.small_print(NOT_KNOWN)])
+    answer = answer_message(Reply(state, result=state.shown, answer=state.answer), buttons)
+    return Message(answer.summary, [*cause.details, *answer.blocks])
+
+
+def _cause_view(cause: Cause) -> CauseView:
+    tags = ", ".join([counted(cause.count, "failure"), *cause.tags])
+    log = "\n".join(
+        f"{line.number:>6} | {line.text[:_MAX_LOG_LINE]}" for line in cause.log_lines[-_MAX_LOG_LINES:]
+    )
+    details = [
+        *blocks.code(f"Cause {cause.number}: {tags}", cause.message),
+        *(block for fact in cause.facts for block in _fact(fact)),
+        *blocks.code(f"In {cause.log_name}", log),
+    ]
+    gist = [
+        blocks.small_print(" · ".join(filter(None, [tags, cause.place, "" if cause.page else NOT_KNOWN])))
+    ]
+    if page := cause.page:
+        advice = page.solutions[0] if page.solutions else page.meaning
+        gist += blocks.passage(page.title.replace("`", "") if page.title != page.headline else "", advice)
+    state = Conversation()
+    if result := cause.group.result:
+        result = replace(result, user_frame=None)  # The facts give the user's line.
+        state = Conversation(
+            answer=Answer(Status.MATCHED, (result,)), shown=result, jax_version=result.jax_version
+        )
+    return CauseView(f"{cause.number}. {cause.headline}", tuple(gist), tuple(details), state)
+
+
+def _fact(fact: Fact) -> list[Block]:
+    spans = [span for value in fact.values for span in (Span(value, is_code=True), Span(" "))]
+    more = [Span(f"and {fact.more:,} more")] if fact.more else []
+    return blocks.passage(fact.label, (*spans, *more), ": ")
+
+
+def _closing(report: Report) -> Iterator[Block]:
+    if (hidden := len(report.groups) - MAX_CAUSES) > 0:
+        yield blocks.small_print(f"And {counted(hidden, 'more cause')}. `jaxerr triage` lists them all.")
+    warnings = [
+        (
+            Span(blocks.shortened(warning.message, _MAX_WARNING), is_code=True),
+            Span(f" ({warning_place(warning)}) "),
+            *(next(iter(page_of(warning.result).solutions), ()) if warning.result else ()),
+        )
+        for warning in report.warnings[:_MAX_WARNINGS]
+    ]
+    yield from blocks.listing("JAX warnings", warnings)
