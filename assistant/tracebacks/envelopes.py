@@ -34,6 +34,7 @@ _KNOWN = {
     "kubectl --prefix": r"\[pod/(?P<rank>[^\]\s]{1,200})\](?: |$)",
     "Docker Compose": r"(?P<rank>[A-Za-z][\w.-]{1,100}) {1,60}\|(?: |$)",
     "Docker build": r"(?P<job>#\d{1,4}) \d{1,6}\.\d{1,3}(?: |$)",
+    "pytest's own crash": r"(?P<job>INTERNALERROR)>(?: |$)",
     "Slurm": r" {0,4}(?P<rank>\d{1,5}):(?: |$)",
     "torchrun": r"\[(?:rank|default) ?(?P<rank>\d{1,5})\]:(?: (?! File))?",
     "Open MPI": r"\[\d{1,9},(?P<rank>\d{1,5})\] ?<std(?:out|err)>:",
@@ -117,7 +118,7 @@ class Envelope:
 
 def _may_have_prefix(line: str) -> bool:
     """Spares most lines the search for an anchor, which costs ten times as much."""
-    if line.startswith(('  File "', "E  ", "     ")):
+    if line.startswith(('  File "', "E  ", "     ", '{"', "_ _ ")):
         return False
     return 'File "' in line or "==" in line or "╭" in line or _ANY_KNOWN.match(line) is not None
 

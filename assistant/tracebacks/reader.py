@@ -167,7 +167,7 @@ class _Reader:
 
     def _read_pytest_mark(self, line: str) -> bool:
         text = line[1:].lstrip()
-        if line[0] == ">":
+        if line[0] == ">" and not syntax.exception_in(text):
             function = self._drop_echoed_function()
             self._begin_stack()
             self._marked = (function, text)
@@ -283,7 +283,7 @@ class _Reader:
             if numbered[1] and stack:
                 stack[-1] = replace(stack[-1], line=int(numbered[2]), source=(numbered[3] or "").strip())
             self._expects_source = False
-        elif self._marked and not syntax.exception_in(line):
+        elif self._marked and (indent or _CODE.match(text) or self._is_above_unclosed()):
             pass  # The rest of the marked statement, and local variables.
         elif found := syntax.exception_in(
             text, is_expected=not is_indented and (bool(stack) or ": " in text)
@@ -303,9 +303,11 @@ class _Reader:
         assert self._stack
         if self._expects_source:
             return self._frame_indent == 0 or bool(_CODE.match(text))
+        return self._is_above_unclosed() or bool(self._lines[self._at - 1].strip() and _CODE.match(text))
+
+    def _is_above_unclosed(self) -> bool:
         above = self._lines[self._at - 1]
-        is_unclosed = above.count("(") > above.count(")") or above.count('"') % 2 == 1
-        return is_unclosed or (bool(above.strip()) and bool(_CODE.match(text)))
+        return above.count("(") > above.count(")") or above.count('"') % 2 == 1
 
     def _take_source(self, text: str) -> None:
         if self._expects_source and self._stack:

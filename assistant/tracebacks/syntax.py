@@ -16,7 +16,8 @@ _NAME = r"[A-Za-z_]\w*+(?:\.(?:<locals>|\w++))*+"
 _CLASS_LINE = re.compile(rf"({_NAME})(?:\(\w+\))?(?: ?:(?: +|$|(?=[A-Za-z'\"]))|$)")
 _ERROR_NAME = re.compile(
     r"(?:\w(?:Error|Warning)|Exception|ExceptionGroup|Interrupt|SystemExit|StopIteration|\wTraceback|StackTrace"
-    r"|StackTraceBeforeTransformation|\.Error|\.error|\.[A-Z][a-z]+[A-Z]\w*)$"
+    r"|StackTraceBeforeTransformation|\.Error|\.error"
+    r"|\.(?:errors|exceptions)\.[A-Z]\w*)$"
 )
 CLASS_IN_PROSE = re.compile(r"(?<![\w.])(?:\w++\.){0,8}+[A-Z]\w{0,60}(?:Error|Exception): (?=\S)")
 
@@ -30,7 +31,7 @@ _FRAMES = (
     # IPython 7 and Colab: the line number follows, on the arrow.
     r"(?P<path><[\w-]+>|(?:[~/.]|\w:\\)[^:]*?\.pyx?|\S+\.pyx?) in (?P<function><[^>]+>|[\w.]+(?=\(|$))",
     # pytest --tb=short, and Rich inside its box.
-    r"(?P<path>(?:\w:)?[^\s:][^:]*):(?P<line>\d{1,9}):? in (?P<function><[^>]+>|[\w.]+)$",
+    r"(?P<path>(?:\w:)?[^\s:][^:]*(?:\.pyx?|>)):(?P<line>\d{1,9}):? in (?P<function><[^>]+>|[\w.]+)$",
 )
 _FRAME_PATTERNS = tuple(map(re.compile, _FRAMES))
 

@@ -1,6 +1,7 @@
 """Takes the text out of a structured log record."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ from assistant.tracebacks.syntax import HEADER
 _TEXT_KEYS = ("log", "textPayload", "message", "msg", "event", "MESSAGE", "text", "line")
 _RANK_KEYS = ("rank", "process_index", "process_id", "worker", "pod", "pod_name")
 _MAX_DEPTH = 6
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+
+ESCAPED_HEADER = f"{HEADER}:\\n"
 
 
 class Unpacked(NamedTuple):
@@ -38,6 +42,12 @@ def unpack(line: str) -> Unpacked | None:
     # A lone surrogate is valid in JSON, but cannot be printed.
     joined = "\n".join(text.removesuffix("\n") for text in texts).encode(errors="replace").decode()
     return Unpacked(rank.encode(errors="replace").decode(), joined.split("\n"), bool(tracebacks))
+
+
+def unpack_strings(line: str) -> Unpacked | None:
+    """The tracebacks in a line that is no record but holds JSON strings: an array, indented JSON, logfmt."""
+    quoted = [found[0] for found in _STRING.finditer(line) if ESCAPED_HEADER in found[0]]
+    return unpack(f'{{"strings": [{",".join(quoted)}]}}') if quoted else None
 
 
 def _strings(value: object, depth: int) -> Iterator[str]:

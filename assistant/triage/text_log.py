@@ -11,7 +11,7 @@ from assistant.tracebacks.envelopes import Envelope, without_colour
 from assistant.triage import json_lines, warnings
 from assistant.triage.findings import Findings
 from assistant.triage.listeners import LISTENERS
-from assistant.triage.listeners.process import Process
+from assistant.triage.listeners.process import MAX_BLOCK_LINES, Process
 from assistant.triage.scan import Scanner
 from assistant.versions import jax_version_in
 
@@ -62,22 +62,37 @@ class _TextLog:
         self._inner_envelope = Envelope()  # Prefixes inside the text of JSON records.
         self._processes: dict[tuple[str, str], Process] = {}
         self._busy: set[Process] = set()
-        self._wait_until = 0
+        self._wait_until = self._last_hit = 0
         self._versions: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
 
     def read(self, number: int, line: str, is_hit: bool) -> bool:
+        job = rank = ""
         line = without_colour(line).rstrip("\r")
-        job, rank, text = self._envelope.peel(line) if self._envelope.layers else ("", "", line)
-        if is_hit and not text.startswith(('  File "', "E ", "_ _ ")):
-            self._envelope = self._envelope.learn((line,))
-            job, rank, text = self._envelope.peel(line)
-        if text.startswith('{"') and (record := json_lines.unpack(text)):
-            self._read_record(number, job, rank, record, is_hit)
-        else:
-            self._read_text(number, job, rank, text, is_hit)
-        if number > self._wait_until:
+        # What follows a carriage return has a prefix of its own, or else is the same writer's.
+        for part in line.split("\r"):
+            if is_hit:
+                self._envelope = self._envelope.learn((part,))
+            own_job, own_rank, text = self._envelope.peel(part) if self._envelope.layers else ("", "", part)
+            job, rank = own_job or job, own_rank or rank
+            if "%|" in text and (bar := _PROGRESS_BAR.match(text)):
+                text = text[bar.end() :]
+                if not text.strip():
+                    continue
+            if record := self._record_in(text, is_hit):
+                self._read_record(number, job, rank, record, is_hit)
+            else:
+                self._read_text(number, job, rank, text, is_hit)
+        if is_hit:
+            self._last_hit = number
+        if number > min(self._wait_until, self._last_hit + MAX_BLOCK_LINES):
             self._busy.clear()
         return bool(self._busy)
+
+    def _record_in(self, text: str, is_hit: bool) -> json_lines.Unpacked | None:
+        record = json_lines.unpack(text) if text.startswith('{"') else None
+        if record is None and is_hit and not self._busy and json_lines.ESCAPED_HEADER in text:
+            return json_lines.unpack_strings(text)
+        return record
 
     def finish(self) -> None:
         for process in self._processes.values():
@@ -93,7 +108,7 @@ class _TextLog:
     def _read_record(
         self, number: int, job: str, rank: str, record: json_lines.Unpacked, is_hit: bool
     ) -> None:
-        lines = [without_colour(line).rstrip("\r") for line in record.lines]
+        lines = [without_colour(line).rstrip("\r").rpartition("\r")[2] for line in record.lines]
         if is_hit and not record.is_whole:
             self._inner_envelope = self._inner_envelope.learn(lines)
         for line in lines:
@@ -110,34 +125,24 @@ class _TextLog:
                 return None
             key = (job, rank) if len(self._processes) < MAX_PROCESSES else ("", "")
             process = self._processes.setdefault(key, Process(self._findings, *key, LISTENERS))
-        for part in _visible_parts(text) if "\r" in text or "%|" in text or "x across" in text else (text,):
-            if is_hit and not part.startswith(('  File "', "E ")):
-                self._note(number, part[:_MAX_NOTE_CHARS], process)
-            if process.hear(number, part, is_hit):
-                self._busy.add(process)
-                self._wait_until = number + _MAX_LINES_WAITED
-            else:
-                self._busy.discard(process)
+        if "x across" in text:
+            text = _RAY_REPEAT.sub("", text)
+        if is_hit and not text.startswith(('  File "', "E ")):
+            self._note(number, text[:_MAX_NOTE_CHARS], process)
+        if process.hear(number, text, is_hit):
+            self._busy.add(process)
+            self._wait_until = number + _MAX_LINES_WAITED
+        else:
+            self._busy.discard(process)
         return process
 
     def _note(self, number: int, text: str, process: Process) -> None:
         """What a line tells besides failures: a new step, the JAX release, a warning."""
         if step := _STEP.match(text):
-            process.begin_step()
+            process.finish()
             process.bazel_target = step[1] or ""
         elif not warnings.note(self._findings, number, text) and ("jax" in text or "JAX" in text):
             version = None if _NOT_IN_USE.search(text) else jax_version_in(text)
             seen = self._versions[process.job]
             if version and (not seen or seen[-1][1] != version):
                 seen.append((number, version))
-
-
-def _visible_parts(text: str) -> list[str]:
-    """What stands between a line's carriage returns, less its progress bars."""
-    parts = []
-    for part in text.split("\r"):
-        if "%|" in part and (bar := _PROGRESS_BAR.match(part)):
-            part = part[bar.end() :]
-        if part.strip():
-            parts.append(_RAY_REPEAT.sub("", part))
-    return parts

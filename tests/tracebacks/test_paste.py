@@ -164,6 +164,7 @@ TypeError: the real one
         "`jax.errors.UnexpectedTracerError: it leaked`",
         "```jax.errors.UnexpectedTracerError: it leaked```",
         "E       jax.errors.UnexpectedTracerError: it leaked",
+        ">    jax.errors.UnexpectedTracerError: it leaked",
         "E jax.errors.UnexpectedTracerError: it leaked",
         "[rank0]: jax.errors.UnexpectedTracerError: it leaked",
         "FAILED tests/test_a.py::test_b[x - y] - jax.errors.UnexpectedTracerError: it leaked",
@@ -174,8 +175,15 @@ def test_one_line(text):
     assert read_paste(text).chains == ((Raised("jax.errors.UnexpectedTracerError", "it leaked"),),)
 
 
-def test_a_question_is_all_loose():
-    text = "Why does jit recompile?\n    It takes 2 minutes in train.py\n1. I tried static_argnums"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Why does jit recompile?\n    It takes 2 minutes in train.py\n1. I tried static_argnums",
+        "It hangs from 12:30 in training",
+        "jax.sharding.NamedSharding: how do I split the batch?",
+    ],
+)
+def test_a_question_is_all_loose(text):
     assert read_paste(text).loose == text
 
 
@@ -224,6 +232,4 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES), max_size=40))
 def test_words_on_a_line_of_their_own_are_never_lost(pieces):
-    paste = read_paste("my own words\n\n" + "".join(pieces))
-    echoed = any(piece.startswith(("E ", "> ")) for piece in pieces)
-    assert "my own words" in paste.loose or echoed
+    assert "my own words" in read_paste("my own words\n\n" + "".join(pieces)).loose

@@ -44,6 +44,7 @@ def as_docker_json(log):
 ENVELOPES = {
     "bare": lambda log: log,
     "Windows": lambda log: "\ufeff" + log.replace("\n", "\r\n"),
+    "carriage returns": lambda log: prefixed("0: ", "1: ")(log).replace("\n", "\r"),
     "GitHub": prefixed(f"{STAMP} "),
     "gh run view": prefixed(f"unit (3.12, cpu)\tRun tests\t{STAMP} "),
     "GitLab": prefixed("2026-03-01T08:15:00.123456Z 01O "),
@@ -110,11 +111,11 @@ def test_unittest(triaged, runner, module):
 
 
 def test_logged_and_uncaught_exceptions(triaged):
-    failures = failures_of(triaged("service"))
-    assert [place(failure) for failure in failures] == [ENCODE, ENCODE, SEASON, FIT]
-    assert failures[2].message == "'era'"
-    assert failures[3].message.startswith("Gradient only defined for scalar-output functions")
-    assert failures[3].wrapped_in == "RuntimeError"
+    failures = sorted(failures_of(triaged("service")), key=lambda failure: failure.user_frame.line)
+    assert [place(failure) for failure in failures] == [ENCODE, ENCODE, FIT, SEASON]
+    assert failures[3].message == "'era'"
+    assert failures[2].message.startswith("Gradient only defined for scalar-output functions")
+    assert failures[2].wrapped_in == "RuntimeError"
 
 
 def test_junit(log_of, assistant):

@@ -86,6 +86,17 @@ def test_a_broken_conftest_is_a_collection_error(run_files, assistant):
     assert (failure.phase, failure.message) == (Phase.COLLECTION, "No module named 'nowhere'")
 
 
+def test_pytests_own_crash_is_a_failure(run_files, assistant):
+    log = run_files({"conftest.py": "def pytest_collection_modifyitems():\n 1 / 0"}, *PYTEST)
+    (failure,) = failures_in(log, assistant)
+    assert (failure.error_class, failure.user_frame.line) == ("ZeroDivisionError", 2)
+
+
+def test_a_run_that_breaks_off_does_not_swallow_the_next_step(log_of, division, assistant):
+    cut = log_of("native").partition("= warnings summary")[0]
+    assert triage_text(f"{cut}\n##[group]Run python a.py\n{division}", assistant).failure_count == 13
+
+
 def test_a_module_that_unittest_cannot_import(run_files, assistant):
     (failure,) = failures_in(run_files({"test_a.py": "import nowhere"}, "-m", "unittest"), assistant)
     assert (failure.phase, failure.test, failure.error_class) == (
@@ -186,6 +197,13 @@ def test_json_lines(division, assistant, record):
     log = "".join(f"api-1  | {json.dumps(line)}\n" for line in lines)
     found = [(failure.line, failure.message) for failure in failures_in(log, assistant)]
     assert found == [(2, "division by zero"), (4, "division by zero")]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_array_of_records(division, assistant, indent):
+    records = [{"textPayload": division}, {"textPayload": 'a "quote"'}, {"textPayload": division}]
+    failures = failures_in(json.dumps(records, indent=indent), assistant)
+    assert [failure.message for failure in failures] == ["division by zero"] * 2
 
 
 def test_notebook(division, assistant):

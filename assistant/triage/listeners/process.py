@@ -31,7 +31,7 @@ class Listener(ABC):
         """Something else has begun."""
 
     def finish(self) -> None:
-        """The log has ended."""
+        """The log, or a step of it, has ended."""
         self.interrupt()
 
 
@@ -72,14 +72,14 @@ class Process:
     def report_stray(self, failure: Failure, *, is_caught: bool, rerun: str = "") -> None:
         self._strays.append((self._signed(failure, None, rerun), is_caught))
 
-    def begin_step(self) -> None:
-        """A new command has begun, so no later runner accounts for what came before."""
+    def _settle(self) -> None:
+        """Counts the strays so far as failures: no later runner accounts for them."""
         self.interrupt()
         self.findings.failures += [failure for failure, _ in self._strays]
         self._strays, self._is_in_run = [], False
 
     def begin_run(self) -> None:
-        self.begin_step()
+        self._settle()
         self._is_in_run = True
 
     def end_run(self, crashed_tests: int = 0) -> list[Failure]:
@@ -95,7 +95,7 @@ class Process:
             for failure, is_caught in self._strays
             if not (self._is_in_run or is_caught or failure in claimed)
         ]
-        self.begin_step()
+        self._settle()
         return claimed
 
     def finish(self) -> None:
@@ -103,7 +103,7 @@ class Process:
             listener.finish()
         if self._is_in_run:  # It broke off; what its tests caught and printed is still no failure.
             self._strays = [stray for stray in self._strays if not stray[1]]
-        self.begin_step()
+        self._settle()
 
     def _signed(self, failure: Failure, test: str | None, rerun: str) -> Failure:
         job = " ".join(filter(None, [self.job or failure.job, self.bazel_target]))

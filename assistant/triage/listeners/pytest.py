@@ -72,6 +72,11 @@ class PytestListener(Listener):
         self._close_block()
         if self._in is not _In.NOTHING:
             self._run.abandon()
+        self._reset()
+
+    def _reset(self) -> None:
+        self._in, self._run = _In.NOTHING, PytestRun(self.process)
+        self._lists_failures = self._is_nested = self.is_busy = False
 
     def _read(self, number: int, text: str) -> bool:
         start = text[:_MAX_TITLE_CHARS]
@@ -79,7 +84,7 @@ class PytestListener(Listener):
             if not self._is_nested:
                 self._close_block()
                 self._run.end(number, sum(map(int, _FAILED_COUNT.findall(totals[1]))))
-                self._in, self._run, self._lists_failures = _In.NOTHING, PytestRun(self.process), False
+                self._reset()
             self._is_nested = False
         elif self._is_nested:
             pass
@@ -106,7 +111,7 @@ class PytestListener(Listener):
         self._lists_failures = name in ("ERRORS", "FAILURES")
         if name == "test session starts":
             self.finish()
-            self._in, self._run = _In.PROGRESS, PytestRun(self.process)
+            self._in = _In.PROGRESS
             self.process.begin_run()
         elif name == "short test summary info":
             self._in = _In.SUMMARY

@@ -70,6 +70,7 @@ class UnittestListener(Listener):
         self._close_entry()
         if self._found:
             self.findings.notices.append("It ends before unittest's totals, so failures may be missing.")
+        self._found, self.is_busy = 0, False
 
     def _close_entry(self) -> None:
         title, block, self._title = self._title, self._block, None
