@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from assistant.answer import NEXT_STEPS, Result
+from assistant.answer import NEXT_STEPS, Result, Status
 from assistant.conversation import Reply
 from assistant.follow_ups import Section
 from assistant.page import Page, page_of
@@ -56,11 +56,21 @@ def answer_message(reply: Reply, buttons: Buttons, *, in_full: bool = False) -> 
         parts += _lead(page, in_full)
         for section in (*_FOLDED, Section.RELATED) if in_full else ():
             parts += _section(section, page, result, buttons)
-        parts += _candidates(reply, buttons)
+        if in_full or _is_unsure(reply):
+            parts += _candidates(reply, buttons)
     parts.append(_footer(page, result))
     if controls := list(_controls(reply, result, buttons, in_full)):
         parts.append(blocks.actions(controls))
     return Message(title, parts)
+
+
+def candidates_message(reply: Reply, buttons: Buttons) -> Message:
+    return Message("Other candidates", list(_candidates(reply, buttons)))
+
+
+def _is_unsure(reply: Reply) -> bool:
+    """Beside a guess the other candidates are listed, and beside a sure match they wait behind a button."""
+    return reply.answer is not None and reply.answer.status is Status.SUGGESTED
 
 
 def _lead(page: Page, in_full: bool) -> Iterator[Block]:
@@ -152,5 +162,7 @@ def _controls(reply: Reply, result: Result, buttons: Buttons, in_full: bool) -> 
         yield buttons.make("Full detail", Action.DETAIL, result)
         if result.related and reply.section is not Section.RELATED:
             yield buttons.make(f"Related errors ({len(result.related)})", Action.RELATED, result)
+        if reply.candidates and not _is_unsure(reply):
+            yield buttons.make(f"Other candidates ({len(reply.candidates)})", Action.CANDIDATES, result)
     if not reply.section:
         yield from buttons.share(result)

@@ -53,10 +53,6 @@ class Message:
         return [text_payload(self.summary, _MAX_SUMMARY) | {"blocks": part} for part in parts]
 
 
-def note(text: str) -> Message:
-    return Message(text, [paragraph(text)])
-
-
 def text_payload(text: str, limit: int = _MAX_PASSAGE) -> dict[str, Any]:
     return {"text": _escaped(text, limit), "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
 
@@ -204,13 +200,16 @@ def _literal(text: str) -> str:
     return _TOKEN_START.sub("\\g<0>\u200b", printable(text))
 
 
+def _fitted(text: str, limit: int) -> str:
+    return shortened(_literal(text).strip(), limit) or "…"  # Slack refuses an empty text.
+
+
 def _escaped(text: str, limit: int) -> str:
-    return html.escape(shortened(_literal(text), limit), quote=False)
+    return html.escape(_fitted(text, limit), quote=False)
 
 
 def _plain_text(text: str, limit: int) -> Block:
-    # Slack refuses an empty text.
-    return {"type": "plain_text", "text": shortened(_literal(text).strip(), limit) or "…", "emoji": False}
+    return {"type": "plain_text", "text": _fitted(text, limit), "emoji": False}
 
 
 def _bold(text: str) -> Block:

@@ -14,7 +14,7 @@ from assistant.triage.report import Report
 from assistant.triage.run import triage_text
 from records.errors import JaxerrError
 from ui.slack import blocks
-from ui.slack.answers import USAGE, answer_message
+from ui.slack.answers import USAGE, answer_message, candidates_message
 from ui.slack.blocks import Message
 from ui.slack.buttons import Action, Buttons, Click
 from ui.slack.delivery import Destination
@@ -29,6 +29,10 @@ _BYTES_PER_ANSWER = 50_000  # An allowance for the records and blocks that are k
 # More threads that compute would be no faster, and would starve the one that acknowledges.
 _SEARCHES_AT_ONCE = 1
 _TRIAGES_AT_ONCE = 2
+_THREAD_UNREAD = (
+    "jaxerr reads only the messages that are sent to it, and forgets them after an hour. "
+    "For another message of this thread, choose Explain JAX error in its ⋮ menu."
+)
 _FORGOTTEN = "jaxerr has forgotten that message by now"
 
 
@@ -88,7 +92,10 @@ class Bot:
         else:
             # In a direct chat people follow up outside the thread too.
             thread = to.thread if event.get("thread_ts") else ""
-            turns = [self._answer(self.topics.get((to.channel, thread)) or Topic(), text)]
+            known = self.topics.get((to.channel, thread))
+            turns = [self._answer(known or Topic(), text)]
+            if thread and not known and not turns[0].topic.conversation.shown:
+                turns = [_with_footnote(turns[0], _THREAD_UNREAD)]
         for turn in turns:
             self._remember_thread(turn.topic, to)
             self._send(turn, to)
@@ -146,6 +153,10 @@ class Bot:
             reply = open_record(self._assistant, topic.conversation, click.key)
         if reply.result in topic.conversation.results[:1]:
             reply = replace(reply, answer=topic.conversation.answer)
+        if action is Action.CANDIDATES:
+            if known is None:
+                raise JaxerrError(f"{_FORGOTTEN}. Ask again to see its other candidates.")
+            return Turn(known, partial(candidates_message, reply))
         if action is Action.RELATED:
             reply = Reply(reply.conversation, result=reply.result, section=Section.RELATED)
         elif known is None and action is not Action.SHARE:
@@ -175,6 +186,14 @@ def asks_for_help(text: str) -> bool:
 
 def is_direct(channel: str) -> bool:
     return channel.startswith("D")
+
+
+def _with_footnote(turn: Turn, text: str) -> Turn:
+    def render(buttons: Buttons) -> Message:
+        message = turn.render(buttons)
+        return replace(message, blocks=[*message.blocks, blocks.small_print(text)])
+
+    return Turn(turn.topic, render)
 
 
 def _report_turn(report: Report) -> Turn:

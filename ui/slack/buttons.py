@@ -14,6 +14,7 @@ class Action(StrEnum):
     OPEN = "open"
     DETAIL = "detail"
     RELATED = "related"
+    CANDIDATES = "candidates"
     CAUSE = "cause"
     SHARE = "share"
 
