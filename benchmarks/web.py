@@ -1,7 +1,7 @@
 """Many clients at once against `jaxerr serve`, beside one client alone.
 
-Each client sends its next request as soon as it has an answer: two pastes to one question. Every paste holds a
-number of its own, and every question has a known answer, so an answer that reaches the wrong client is seen.
+Each client sends its next request as soon as it has an answer: two pastes to one question. Every paste holds
+a number of its own, and every question has a known answer, so an answer to the wrong client is seen.
 """
 
 import argparse
@@ -34,7 +34,7 @@ MESSAGES = (
     "TypeError: dot_general requires contracting dimensions to have the same shape, got ({0},) and (9,).",
     "TypeError: cannot reshape array of shape ({0},) (size {0}) into shape (4, 2) (size 8)",
     "TypeError: add got incompatible shapes for broadcasting: ({0},), (4,).",
-    "jax.errors.TracerBoolConversionError: Attempted boolean conversion of traced array with shape bool[{0}].",
+    "TracerBoolConversionError: Attempted boolean conversion of traced array with shape bool[{0}].",
     "jax.errors.JaxRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate {0} bytes.",
 )
 QUESTIONS = (
@@ -147,9 +147,10 @@ def main() -> None:
                 answers = sum(map(len, tally.seconds.values()))
                 cpu = (sum(server.cpu_times()[:2]) - before) / answers
                 memory = (tally.megabytes[at] for at in (0, len(tally.megabytes) // 2, -1))
+                pastes, questions = (percentiles(tally.seconds[kind]) for kind in ("paste", "question"))
                 print(
-                    f"| {route} | {clients} | {answers / seconds:.0f} | {percentiles(tally.seconds['paste'])} "
-                    f"| {percentiles(tally.seconds['question'])} | {cpu * 1000:.0f} | {tally.errors} "
+                    f"| {route} | {clients} | {answers / seconds:.0f} | {pastes} | {questions} "
+                    f"| {cpu * 1000:.0f} | {tally.errors} "
                     f"| {tally.crossed} | {' / '.join(f'{size:.0f}' for size in memory)} |",
                     flush=True,
                 )

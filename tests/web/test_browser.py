@@ -6,6 +6,7 @@ import re
 
 from playwright.sync_api import expect
 
+from index.browse import BrowseFilter
 from ui.web.ask import EXAMPLES
 
 MESSAGE = "TypeError: dot_general requires contracting dimensions to have the same shape, got {} and (9,)."
@@ -72,8 +73,8 @@ def test_follow_ups_use_the_conversation_and_a_new_error_starts_afresh(visit):
 
     afresh = say(page, IN_EVERY_BACK_END)
     expect(afresh).not_to_contain_text("You are on JAX 0.4.30")
-    second = afresh.locator(".candidates li").first.inner_text()
-    expect(say(page, "the second one").locator("h2")).to_have_text(second)
+    second = afresh.locator(".candidates a").first.get_attribute("href")
+    expect(say(page, "the second one").locator(".share")).to_have_attribute("href", second)
 
 
 def test_related_errors_and_earlier_candidates_open_on_a_click(visit):
@@ -120,6 +121,7 @@ def test_a_paste_that_is_too_long_is_refused_and_stays_in_the_box(visit):
 
 def test_uploads_become_causes_and_a_download_and_are_deleted(visit, server):
     page = visit()
+    say(page, PASTE)
     other = b'Traceback (most recent call last):\n  File "/srv/app/io.py", line 3, in load\nKeyError: 5\n'
     packed = gzip.compress(TRACEBACK.format("(8,)").encode() + b"\n" + other)
     report = drop(page, [("cpu.log", PASTE.encode()), ("gpu.log.gz", packed), ("broken.zip", b"PK\x03\x04")])
@@ -137,29 +139,42 @@ def test_uploads_become_causes_and_a_download_and_are_deleted(visit, server):
     assert str(server.temporary) not in saved + report.inner_html()
 
     report.locator("#cause-1 .related summary").click()
-    next_turn(page, report.locator("#cause-1 .related a").first.click)
+    expect(
+        next_turn(page, report.locator("#cause-1 .related a").first.click).locator("h2")
+    ).to_be_in_viewport()
     expect(drop(page, [("green.log", b"3 passed\n")])).to_contain_text("No failures found")
 
 
-def test_the_catalogue_is_filtered_and_paged(visit):
+def test_the_catalogue_is_filtered_and_paged(visit, assistant):
     page = visit()
     page.get_by_role("tab", name="Browse").click()
     page.get_by_role("button", name="Next").click()
     expect(page.locator(".pager")).to_contain_text("26–50")
+    wanted = {}
 
-    page.get_by_role("combobox", name="Class").click()
-    page.get_by_role("option", name="IndexError", exact=True).click()
-    entries = page.locator(".entries > a")
-    expect(entries.filter(has_not_text="IndexError")).to_have_count(0)
-    page.get_by_role("combobox", name="Release").click()
-    page.get_by_role("option", name="0.4.30").click()
-    page.get_by_label("Text", exact=True).fill('boolean" index')
-    expect(page.locator(".pager")).to_have_text(re.compile(r"^\s*\d+ errors?\s*$"))
-    entries.first.click()
+    def expect_listing(**change):
+        wanted.update(change)
+        total = assistant.browse(BrowseFilter(**wanted)).total
+        expect(page.locator(".pager b")).to_have_text(re.compile(f"^{total:,} errors?$"))
+
+    area = assistant.ask(PASTE).results[0].record.guide.area
+    choices = [
+        ("Area", "area", area),
+        ("Class", "error_class", "TypeError"),
+        ("Release", "release", "0.4.30"),
+    ]
+    for label, name, value in choices:
+        page.get_by_role("combobox", name=label).click()
+        page.get_by_role("option", name=value, exact=True).click()
+        expect_listing(**{name: value})
+    page.get_by_label("Text", exact=True).fill('dot_general "contracting')
+    expect_listing(text='dot_general "contracting')
+    page.locator(".entries > a").first.click()
     expect(page.locator("#detail .source summary")).to_contain_text("jax 0.4.30")
 
+    page.get_by_label("Text", exact=True).clear()
     page.get_by_label("Has a run fix").check()
-    expect(entries.filter(has_not_text="Run fix")).to_have_count(0)
+    expect_listing(text="", has_run_fix=True)
 
 
 def test_hostile_text_stays_text(visit):

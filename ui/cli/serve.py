@@ -68,8 +68,13 @@ def _login() -> str | None:
 def _listen(host: str, port: int) -> socket.socket:
     """Take the port before the slow start-up, so that a busy one is reported at once."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except (OSError, OverflowError) as error:
         raise JaxerrError(
             f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port."
         ) from error
+    # asyncio sets this only on sockets of its own. Without it each answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

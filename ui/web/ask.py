@@ -84,7 +84,7 @@ def ask_tab(assistant: Assistant, blocks: gr.Blocks) -> Chat:
         return open_record(key, "") if key else (gr.skip(), gr.skip())
 
     outputs: list[gr.HTML | gr.Textbox] = [transcript, bookmark]
-    box.submit(say, [box, bookmark], [*outputs, box], api_name="say", **AT_ONCE)
+    box.submit(say, [box, bookmark], [*outputs, box], api_name="say", postprocess=False, **AT_ONCE)
     for place in (welcome, transcript):
         place.say(say_suggestion, None, outputs, **AT_ONCE)
     transcript.open(open_clicked, None, outputs, **AT_ONCE)
