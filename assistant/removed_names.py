@@ -1,76 +1,133 @@
-"""What the indexed releases show about a JAX name that Python could not find."""
+"""What the indexed releases show about a JAX name that Python could not find, or that JAX warned of."""
 
+import difflib
+import itertools
 import re
+from dataclasses import dataclass
+from enum import Enum, auto
 
 from index.names import Names
-from records.model import version_key
+from index.squash import squash
 from records.replacements import replacements
 
+
+class Complaint(Enum):
+    NO_ATTRIBUTE = auto()
+    NOT_IMPORTABLE = auto()
+    NO_MODULE = auto()
+    DEPRECATED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A dotted name, with the text that complains of it."""
+
+    name: str
+    complaint: Complaint
+    text: str
+
+
+# JAX's own notes abbreviate these.
+_MODULES = {"jnp": "jax.numpy", "pl": "jax.experimental.pallas", "pltpu": "jax.experimental.pallas.tpu"}
 _QUOTE = "['\"‘’“”`]?"
 _MODULE = rf"{_QUOTE}(?P<module>jax(?:\.\w+)*)\b{_QUOTE}"
 _NAME = rf"{_QUOTE}(?P<name>\w+){_QUOTE}"
-_MISSING_NAME = [
-    re.compile(pattern.replace(" ", r"\s+"), re.IGNORECASE)
-    for pattern in (
-        rf"module {_MODULE} has no attribute {_NAME}",
-        rf"cannot import name {_NAME} from {_MODULE}",
-        rf"No module named {_MODULE}",
-        rf"(?<![\w.]){_MODULE} (?:is|was|has been) (?:deprecated|removed)",
-    )
-]
+_NOTED = rf"(?<![\w.])(?P<module>jax|{'|'.join(_MODULES)})\.(?P<name>\w+(?:\.\w+)*)"
+_WORDINGS = {
+    complaint: re.compile(pattern.replace(" ", r"\s+"), re.IGNORECASE)
+    for complaint, pattern in {
+        Complaint.NO_ATTRIBUTE: rf"module {_MODULE} has no attribute {_NAME}",
+        Complaint.NOT_IMPORTABLE: rf"cannot import name {_NAME} from {_MODULE}",
+        Complaint.NO_MODULE: rf"No module named {_MODULE}",
+        Complaint.DEPRECATED: rf"{_NOTED}{_QUOTE} (?:is|was|has been) (?:deprecated|removed|moved)",
+    }.items()
+}
+_GIVES_ADVICE = re.compile(r"\b(use|instead|replace|prefer|moved|no-op|access it)", re.IGNORECASE)
 _MAX_NAMESAKES = 2
+_MAX_NAME = 200
+_TYPO_SIMILARITY = 0.8
 
 
-def missing_name(text: str) -> str | None:
-    for pattern in _MISSING_NAME:
-        if found := pattern.search(text):
-            name = ".".join(filter(None, [found["module"], found.groupdict().get("name")]))
-            return name if "." in name else None
+def missing_name(text: str) -> Mention | None:
+    for complaint, wording in _WORDINGS.items():
+        if found := wording.search(text):
+            root, *rest = found["module"].split(".")
+            parts = [_MODULES.get(root.lower(), "jax"), *rest, found.groupdict().get("name")]
+            name = ".".join(filter(None, parts))
+            return Mention(name, complaint, text) if "." in name and len(name) <= _MAX_NAME else None
     return None
 
 
-def history_of(name: str, names: Names, releases: list[str]) -> str:
-    """The replacement for a name and its releases, in a few sentences."""
-    present = names.releases_with(name)
-    is_current = bool(present) and present[-1] == releases[-1]
-    advice = _advice(name, names) or ("" if is_current else _namesakes(name, names, releases[-1]))
-    return " ".join(filter(None, [advice, _timeline(name, names, present, releases)]))
+def history_of(mention: Mention, names: Names, releases: list[str]) -> str:
+    """What to write in place of a name, and which releases have it, in a few sentences."""
+    name, newest = mention.name, releases[-1]
+    is_module = mention.complaint is Complaint.NO_MODULE
+    present = names.releases_with_module(name) if is_module else names.releases_with(name)
+    warned = [each.version for each in names.deprecations(name) if not each.is_removed]
+    if newest not in present:
+        advice = _replacement(mention, names) or _look_alikes(mention, names, newest, ever=bool(present))
+    elif mention.complaint is Complaint.DEPRECATED:
+        if not warned:
+            return ""  # The note is about something inside this name, so its releases would mislead.
+        advice = _replacement(mention, names) if newest in warned else ""
+    else:
+        advice = _why_absent(mention, names, present, releases)
+    return " ".join(filter(None, [advice, _timeline(name, present, warned, releases)]))
 
 
-def _advice(name: str, names: Names) -> str:
-    if name in replacements():
-        return f"For `{name}`: {replacements()[name]}"
-    if notes := [" ".join(each.message.split()) for each in names.deprecations(name)]:
-        # A late note often drops the replacement that an earlier one gave.
-        helpful = [
-            note for note in notes if re.search(r"\b(use|instead|replace|see|refer)", note, re.IGNORECASE)
-        ]
-        return f"JAX's own note: {(helpful or notes)[-1].rstrip('.')}."
+def _replacement(mention: Mention, names: Names) -> str:
+    name, table = mention.name, replacements()
+    if name in table:
+        return f"For `{name}`: {table[name]}"
+    notes = [" ".join(each.message.split()) for each in names.deprecations(name)]
+    # A late note often drops the replacement that an earlier one gave.
+    if helpful := [note for note in notes if _GIVES_ADVICE.search(note)]:
+        is_in_sight = squash(helpful[-1]) in squash(mention.text)
+        return "" if is_in_sight else f"JAX's own note: {helpful[-1].rstrip('.')}."
     parent = name.rpartition(".")[0]
-    return f"For `{parent}`: {replacements()[parent]}" if parent in replacements() else ""
+    return f"For `{parent}`: {table[parent]}" if parent in table else ""
 
 
-def _namesakes(name: str, names: Names, newest: str) -> str:
-    found = names.public_namesakes(name.rpartition(".")[2], newest)[:_MAX_NAMESAKES]
-    listed = " and ".join(f"`{each}`" for each in found)
-    return f"JAX {newest} has the same name at {listed}; check that it does the same job." if found else ""
+def _look_alikes(mention: Mention, names: Names, newest: str, *, ever: bool) -> str:
+    """The same name in another module, or else a near spelling in this one."""
+    if mention.complaint is Complaint.DEPRECATED:
+        return ""
+    module, _, attribute = mention.name.rpartition(".")
+    if mention.complaint is not Complaint.NO_MODULE and (found := names.public_namesakes(attribute, newest)):
+        listed = " and ".join(f"`{each}`" for each in found[:_MAX_NAMESAKES])
+        return f"JAX {newest} has the same name at {listed}; check that it does the same job."
+    if "._" in mention.name:
+        return f"`{mention.name}` is private to JAX, so upgrade the library that uses it."
+    spellings = {} if ever else {each.lower(): each for each in names.members(module, newest)}
+    close = difflib.get_close_matches(attribute.lower(), spellings, n=1, cutoff=_TYPO_SIMILARITY)
+    return f"The nearest name in JAX {newest} is `{module}.{spellings[close[0]]}`." if close else ""
 
 
-def _timeline(name: str, names: Names, present: list[str], releases: list[str]) -> str:
+def _why_absent(mention: Mention, names: Names, present: list[str], releases: list[str]) -> str:
+    """Why Python might not find a name that the newest release has."""
+    name, newest = mention.name, releases[-1]
+    if mention.complaint is Complaint.NO_ATTRIBUTE and names.needs_own_import(name, newest):
+        also = "" if present == releases else " If that fails too, upgrade JAX."
+        return f"Add `import {name}`: importing its parent does not load this submodule.{also}"
+    if present != releases:
+        return f"JAX {newest} has `{name}`, so yours is probably too old: upgrade it."
+    return (
+        f"`{name}` was not removed. Either your JAX is older than {releases[0]}, "
+        "or the installation is broken, or a file or folder of yours named jax hides it."
+    )
+
+
+def _timeline(name: str, present: list[str], warned: list[str], releases: list[str]) -> str:
     if not present:
         return (
             f"No indexed release ({releases[0]} to {releases[-1]}) has `{name}`: "
-            "it was removed before them, or is misspelt."
+            "it is from a release outside the index, or JAX never had it."
         )
-    warned = [each.version for each in names.deprecations(name) if not each.is_removed]
-    deprecated = f", deprecated by {warned[0]}" if warned else ""
-    span = present[0] if len(present) == 1 else f"{present[0]} to {present[-1]}"
-    later = [release for release in releases if version_key(release) > version_key(present[-1])]
+    runs = [list(run) for has_it, run in itertools.groupby(releases, present.__contains__) if has_it]
+    facts = ["in " + " and ".join(run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs)]
+    later = releases[releases.index(present[-1]) + 1 :]
+    if present[-1] in warned:
+        facts.append(f"deprecated by {warned[0]}")
     if later:
-        return f"Among the indexed releases, `{name}` is in {span}{deprecated}, and removed by {later[0]}."
-    timeline = f"Among the indexed releases, `{name}` is in {span}{deprecated}."
-    if warned:
-        return timeline
-    if present[0] != releases[0]:
-        return f"{timeline} Your JAX is probably older than that: upgrade it."
-    return f"{timeline} So import its module by name, and look for a broken install or a file named jax.py."
+        facts.append(f"removed by {later[0]}")
+    return f"Among the indexed releases, `{name}` is {', '.join(facts)}."

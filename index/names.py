@@ -1,10 +1,14 @@
 """Which releases have a dotted JAX name, and what their deprecation tables say of it."""
 
+import re
 from collections import defaultdict
 from functools import lru_cache
 
 from index.store import Store
 from records.model import Deprecation, version_key
+
+# Public files that hold code of their own, so that most of their names are merely imports.
+_IMPLEMENTATION = re.compile(r"jax/(example_libraries/|tools/|collect_profile|experimental/(?!.*__init__))")
 
 
 class Names:
@@ -21,6 +25,23 @@ class Names:
             (found.discard if deprecation.is_removed else found.add)(deprecation.version)
         return sorted(found, key=version_key)
 
+    def releases_with_module(self, name: str) -> list[str]:
+        """The releases in which `import name` finds something. Oldest first."""
+        return sorted(self._exports(name), key=version_key)
+
+    def needs_own_import(self, name: str, version: str) -> bool:
+        """Whether the name is a submodule that its parent does not import."""
+        parent, _, attribute = name.rpartition(".")
+        return version in self._exports(name) and attribute not in self._exports(parent).get(version, ())
+
+    def members(self, module: str, version: str) -> list[str]:
+        """The public names and submodules of a module in one release."""
+        query = "SELECT name FROM modules WHERE version = ? AND name > ? AND name < ?"
+        below = self._store.rows(query, [version, f"{module}.", f"{module}/"])
+        children = {name.removeprefix(f"{module}.").partition(".")[0] for (name,) in below}
+        found = children.union(self._exports(module).get(version, ()))
+        return sorted(name for name in found if not name.startswith("_"))
+
     def ever_existed(self, name: str) -> bool:
         """Whether some release has the name. What follows a class or an object is not looked into."""
         parent = name.rpartition(".")[0]
@@ -35,10 +56,12 @@ class Names:
         return sorted((Deprecation(*row) for row in rows), key=lambda each: version_key(each.version))
 
     def public_namesakes(self, attribute: str, version: str) -> list[str]:
-        """Where one release's public modules have an attribute of this name."""
-        query = """SELECT name FROM modules WHERE package = 'jax' AND version = ? AND instr(name, '._') = 0
-                   AND path LIKE '%.py' AND instr(' ' || exports || ' ', ?) ORDER BY length(name), name"""
-        return [f"{module}.{attribute}" for (module,) in self._store.rows(query, [version, f" {attribute} "])]
+        """Where one release's public modules offer an attribute of this name, with no warning."""
+        query = """SELECT name, path FROM modules WHERE package = 'jax' AND version = ? AND instr(name, '._') = 0
+                   AND instr(' ' || exports || ' ', ?) ORDER BY length(name), name"""
+        rows = self._store.rows(query, [version, f" {attribute} "])
+        found = [f"{module}.{attribute}" for module, path in rows if not _IMPLEMENTATION.match(path)]
+        return [name for name in found if all(each.version != version for each in self.deprecations(name))]
 
     def _is_plain_module(self, name: str) -> bool:
         # `jax.config` was a module once, and is an object now.
