@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import sys
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,6 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
     from ui.cli.progress import open_assistant
     from ui.web.app import create_app
 
+    # FastAPI hides this with `catch_warnings`, which does not hold while another thread loads the model.
+    warnings.filterwarnings("ignore", "The '.*' attribute with value .* was provided to the `Field")
     assistant = open_assistant()
     # Uvicorn raises the signal again once it has shut down. This way SIGTERM also removes the uploads.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
