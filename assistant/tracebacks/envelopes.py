@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 MAX_PREFIX_CHARS = 300
 _MAX_STACKED = 6
@@ -62,12 +61,6 @@ _RANK_IN_PREFIX = re.compile(
 )
 
 
-class Peeled(NamedTuple):
-    job: str
-    rank: str
-    text: str
-
-
 def without_colour(text: str) -> str:
     if "\x1b" in text or "\ufeff" in text:
         text = _ESCAPES.sub("", text)
@@ -80,7 +73,8 @@ class Envelope:
 
     layers: tuple[re.Pattern[str], ...] = ()
 
-    def peel(self, line: str) -> Peeled:
+    def peel(self, line: str) -> tuple[str, str, str]:
+        """The line's job, rank and text."""
         job = rank = ""
         at = 0
         for layer in self.layers:
@@ -90,14 +84,14 @@ class Envelope:
                     rank = f"{rank}/{found['rank']}" if rank else found["rank"]
                 elif found.lastgroup == "job":
                     job = f"{job} {found['job']}" if job else found["job"]
-        return Peeled(job, rank, line[at:])
+        return job, rank, line[at:]
 
     def learn(self, lines: Iterable[str]) -> "Envelope":
         """This envelope, with the layers that these lines show besides."""
         envelope = self
         for line in lines:
             line = line[: 2 * MAX_PREFIX_CHARS]
-            rest = envelope.peel(line).text if envelope.layers else line
+            rest = envelope.peel(line)[2] if envelope.layers else line
             if not _may_have_prefix(rest) or len(envelope.layers) >= 2 * _MAX_STACKED:
                 continue
             if _ANCHOR.search(rest) and not _ANCHOR.match(rest.lstrip(" |+")):

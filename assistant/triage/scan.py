@@ -7,8 +7,8 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 # A longer line keeps its start and its end, where a progress bar leaves what follows it.
 MAX_LINE_BYTES = 1 << 20
-# The library uses SIMD for leftmost matches of a few dozen patterns: three such passes beat one plain one.
-_PATTERNS_PER_PASS = 32
+# The library uses SIMD for leftmost matches of a few dozen patterns: two such passes beat one plain one.
+_PATTERNS_PER_PASS = 48
 
 
 class LineReader(Protocol):

@@ -78,7 +78,7 @@ class _TextLog:
                 text = text[bar.end() :]
                 if not text.strip():
                     continue
-            if record := self._record_in(text, is_hit):
+            if (is_hit or text[:1] == "{") and (record := self._record_in(text, is_hit)):
                 self._read_record(number, job, rank, record, is_hit)
             else:
                 self._read_text(number, job, rank, text, is_hit)
@@ -112,9 +112,9 @@ class _TextLog:
         if is_hit and not record.is_whole:
             self._inner_envelope = self._inner_envelope.learn(lines)
         for line in lines:
-            inner = self._inner_envelope.peel(line)
-            writer = "/".join(filter(None, [rank, record.rank, inner.rank]))
-            process = self._read_text(number, job or inner.job, writer, inner.text, is_hit)
+            inner_job, inner_rank, text = self._inner_envelope.peel(line)
+            writer = "/".join(filter(None, [rank, record.rank, inner_rank]))
+            process = self._read_text(number, job or inner_job, writer, text, is_hit)
         if record.is_whole and process:
             process.interrupt()
 
