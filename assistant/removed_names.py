@@ -83,7 +83,7 @@ def _replacement(mention: Mention, names: Names) -> str:
     # A late note often drops the replacement that an earlier one gave.
     if helpful := [note for note in notes if _GIVES_ADVICE.search(note)]:
         is_in_sight = squash(helpful[-1]) in squash(mention.text)
-        return "" if is_in_sight else f"JAX's own note: {helpful[-1].rstrip('.')}."
+        return "" if is_in_sight else f"JAX's own note: {helpful[-1].replace('`', '').rstrip('.')}."
     parent = name.rpartition(".")[0]
     return f"For `{parent}`: {table[parent]}" if parent in table else ""
 
@@ -119,10 +119,7 @@ def _why_absent(mention: Mention, names: Names, present: list[str], releases: li
 
 def _timeline(name: str, present: list[str], warned: list[str], releases: list[str]) -> str:
     if not present:
-        return (
-            f"No indexed release ({releases[0]} to {releases[-1]}) has `{name}`: "
-            "it is from a release outside the index, or JAX never had it."
-        )
+        return f"No indexed release ({releases[0]} to {releases[-1]}) has `{name}`."
     runs = [list(run) for has_it, run in itertools.groupby(releases, present.__contains__) if has_it]
     facts = ["in " + " and ".join(run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs)]
     later = releases[releases.index(present[-1]) + 1 :]
