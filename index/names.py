@@ -58,7 +58,8 @@ class Names:
     def public_namesakes(self, attribute: str, version: str) -> list[str]:
         """Where one release's public modules offer an attribute of this name, with no warning."""
         query = """SELECT name, path FROM modules WHERE package = 'jax' AND version = ?
-                   AND instr(name, '._') = 0 AND instr(' ' || exports || ' ', ?) ORDER BY length(name), name"""
+                   AND instr(name, '._') = 0 AND instr(' ' || exports || ' ', ?)
+                   ORDER BY length(name), name"""
         rows = self._store.rows(query, [version, f" {attribute} "])
         found = [f"{module}.{attribute}" for module, path in rows if not _IMPLEMENTATION.match(path)]
         return [name for name in found if all(each.version != version for each in self.deprecations(name))]
