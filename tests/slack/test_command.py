@@ -22,7 +22,7 @@ def test_a_paste_is_answered_privately(workspace, assistant):
     assert next(nodes(answer.body, "header"))["text"]["text"] == page.title.replace("`", "")
     for prose in (page.meaning, *page.solutions):
         assert "".join(span.text for span in prose) in answer.text
-    assert page.fixes[0].code in code_of(answer.body)
+    assert {MATMUL, page.fixes[0].code} <= set(code_of(answer.body))
     assert page.fixes[0].badge in answer.text
     assert "Your line: /srv/app/model.py:17\nreturn x @ w" in answer.text
     assert [token.partition("|")[0] for token in live_tokens(answer.body)] == [f"<{page.site.url}"]
@@ -50,6 +50,7 @@ def test_slacks_changes_are_undone_before_matching(workspace):
     sent = sent.replace("Traced<ShapedArray(int32[])>", "Traced&lt;ShapedArray(int32[])&gt;")
     [answer] = workspace.deliver(workspace.slack.command(f"```{sent}```"))
     assert "Exact message" in answer.text
+    assert "got (Traced<ShapedArray(int32[])>with<DynamicJaxprTrace>,)" in answer.text
     assert 'Your line: model.py:17\nx = jnp.zeros(n & m, "int32")' in answer.text
 
 

@@ -85,6 +85,18 @@ def test_a_snippet_with_only_the_message_is_explained(workspace):
     assert "Solutions" in answer.text
 
 
+def test_what_a_passing_test_printed_is_no_failure(workspace):
+    log = f"""============================= test session starts ==============================
+collected 1 item
+
+tests/test_retry.py::test_recovers {traceback_of(MATMUL)}PASSED
+
+============================== 1 passed in 0.31s ===============================
+"""
+    [report] = workspace.mention(files=[workspace.upload("ci.log", log.encode())])
+    assert report.text.startswith("No failures found")
+
+
 def test_many_causes_are_counted_but_not_all_listed(workspace):
     log = "".join(traceback_of(MATMUL, path=f"/srv/app/{letter}.py") for letter in "abcdefghijklmn")
     text = "\n".join(

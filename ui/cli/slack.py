@@ -2,12 +2,16 @@
 SLACK_SIGNING_SECRET for HTTP."""
 
 import argparse
+import gc
 import json
 import logging
 import os
 import signal
+import sys
 import time
 from contextlib import ExitStack, suppress
+
+from rich.console import Console
 
 from ui.cli.progress import notice, open_assistant
 from ui.cli.serve import _listen
@@ -20,6 +24,8 @@ from ui.slack.transports import signed_http, socket_mode
 
 _SWEEP_SECONDS = 60
 _FINISH_SECONDS = 30
+_SWITCH_SECONDS = 0.0005
+_YOUNG_COLLECTIONS_PER_FULL = 300
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,10 +51,23 @@ def run(arguments: argparse.Namespace) -> int:
     logging.basicConfig(format="jaxerr: %(message)s")
     logging.getLogger("jaxerr.slack").setLevel(logging.WARNING)  # Below that, Bolt logs what users wrote.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _favour_acknowledgements()
 
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         _serve(settings, arguments, stack)
-    return 0
+    # An ordinary exit aborts if torch is at work in the background, and waits for every rate-limited reply.
+    Console(stderr=True).show_cursor()  # A progress bar may have hidden it.
+    os._exit(0)
+
+
+def _favour_acknowledgements() -> None:
+    """Keep the thread that loads the model from holding the interpreter for long.
+
+    An acknowledgement waits out a switch interval after each socket call, and importing torch sets off one
+    full garbage collection after another. With Python's defaults, that adds up to seconds over a burst.
+    """
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.set_threshold(*gc.get_threshold()[:2], _YOUNG_COLLECTIONS_PER_FULL)
 
 
 def _serve(settings: Settings, arguments: argparse.Namespace, stack: ExitStack) -> None:

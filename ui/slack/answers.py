@@ -1,18 +1,20 @@
 """A reply in Block Kit: the short answer, the full detail, or the one section that was asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from assistant.answer import NEXT_STEPS, Result, Status
 from assistant.conversation import Reply
 from assistant.follow_ups import Section
 from assistant.page import Page, page_of
 from records.prose import Span, parse_prose
+from records.templates import PLACEHOLDER
 from ui.reports.layout import raise_site, web_link
 from ui.slack import blocks
 from ui.slack.blocks import Block, Message
 from ui.slack.buttons import Action, Buttons
 
 _MAX_HEADLINE = 400
+_MAX_VALUE = 120
 _MAX_OWN_LINE = 300
 _FOLDED = (Section.SCRIPT, Section.GUARD, Section.PREVENTION, Section.SOURCE, Section.RELEASES)
 _WAYS_TO_ASK = (
@@ -53,7 +55,7 @@ def answer_message(reply: Reply, buttons: Buttons, *, in_full: bool = False) -> 
     if reply.section:
         parts += _section(reply.section, page, result, buttons)
     else:
-        parts += _lead(page, in_full)
+        parts += _lead(page, result.values, in_full)
         for section in (*_FOLDED, Section.RELATED) if in_full else ():
             parts += _section(section, page, result, buttons)
         if in_full or _is_unsure(reply):
@@ -73,11 +75,12 @@ def _is_unsure(reply: Reply) -> bool:
     return reply.answer is not None and reply.answer.status is Status.SUGGESTED
 
 
-def _lead(page: Page, in_full: bool) -> Iterator[Block]:
-    if page.headline != page.title or len(page.title) > blocks.MAX_HEADER:
-        yield from blocks.code(
-            "", page.headline if in_full else blocks.shortened(page.headline, _MAX_HEADLINE)
-        )
+def _lead(page: Page, values: Mapping[str, str], in_full: bool) -> Iterator[Block]:
+    headline = PLACEHOLDER.sub(
+        lambda name: blocks.shortened(values.get(name[1]) or name[0], _MAX_VALUE), page.headline
+    )
+    if headline != page.title or len(page.title) > blocks.MAX_HEADER:
+        yield from blocks.code("", headline if in_full else blocks.shortened(headline, _MAX_HEADLINE))
     yield from blocks.passage("What it means", page.meaning)
     if frame := page.user_frame:
         place = f"Your line: {blocks.shortened(frame.path, _MAX_OWN_LINE)}:{frame.line}"

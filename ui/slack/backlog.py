@@ -20,6 +20,8 @@ class Backlog:
         self._lanes: dict[Hashable, deque[Job]] = {}
         self._changed = threading.Condition()
         self._threads = ThreadPoolExecutor(capacity, "slack")
+        # Starting a thread means waiting until it runs, and the caller has an acknowledgement to send.
+        self._starter = ThreadPoolExecutor(1, "slack-starter")
 
     def submit(self, job: Job, lane: Hashable | None = None) -> bool:
         """Whether there was room for the job. A job deals with its own failures."""
@@ -31,7 +33,7 @@ class Backlog:
             is_idle = lane not in self._lanes
             self._lanes.setdefault(lane, deque()).append(job)
         if is_idle:
-            self._threads.submit(self._drain, lane)
+            self._starter.submit(self._threads.submit, self._drain, lane)
         return True
 
     def wait(self, seconds: float) -> bool:

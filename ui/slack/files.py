@@ -65,7 +65,8 @@ def triage_files(files: Sequence[Payload], client: WebClient, assistant: Assista
                 path.write_bytes(content)
                 names[path] = name
         report = triage(names, assistant, names=names, max_expanded_bytes=_MAX_EXPANDED_BYTES)
-        readable = {log.path for log in report.files if not log.error}
+        # A test runner's log is no paste: a traceback that a passing test printed is no failure.
+        readable = {log.path for log in report.files if not log.error and log.runner_total is None}
         snippets = [
             path.read_text("utf-8", "replace")
             for path, name in names.items()
