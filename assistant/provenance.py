@@ -52,8 +52,12 @@ _BACKENDS_OF = {
     "tpu": frozenset({Backend.MOSAIC_TPU}),
     "gpu": frozenset({Backend.MOSAIC_GPU, Backend.TRITON}),
 }
+_HARDWARE_WORDS = {
+    "tpu": re.compile(r"(?<!ou)tpu|sparsecore"),
+    "gpu": re.compile(r"gpu|cuda|nvidia|triton|\brtx|\b[ahbv][12]00\b|hopper|blackwell"),
+}
 _BACKEND_WORDS = {
-    Backend.MOSAIC_TPU: re.compile(r"tpu|sparsecore|vmem"),
+    Backend.MOSAIC_TPU: re.compile(r"(?<!ou)tpu|sparsecore|vmem"),
     Backend.MOSAIC_GPU: re.compile(r"mosaic.?gpu|plgpu|mgpu"),
     Backend.TRITON: re.compile(r"triton"),
 }
@@ -67,6 +71,7 @@ class Provenance:
     shows_other: bool
     raiser: str | None = None
     backends: frozenset[Backend] = frozenset()
+    hardware: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, text: str, frames: Sequence[Frame] = (), *, is_filtered: bool = False) -> "Provenance":
@@ -77,11 +82,15 @@ class Provenance:
             not _OTHER_LIBRARIES.isdisjoint(libraries) or bool(_OTHER_WORDS.search(lowered))
         )
         shows_jax = shows_jax or (not shows_other and bool(_XLA_WORDS.search(lowered)))
-        return cls(shows_jax, shows_other, libraries[-1] if libraries else None, _backends(lowered, frames))
+        hardware = frozenset(name for name, words in _HARDWARE_WORDS.items() if words.search(lowered))
+        raiser = libraries[-1] if libraries else None
+        return cls(shows_jax, shows_other, raiser, _backends(lowered, frames), hardware)
 
     def on(self, hardware: str | None) -> "Provenance":
         """The same, knowing that the user runs on a "tpu", "gpu" or "cpu"."""
-        return replace(self, backends=_BACKENDS_OF.get(hardware, frozenset())) if hardware else self
+        if not hardware:
+            return self
+        return replace(self, backends=_BACKENDS_OF.get(hardware, frozenset()), hardware=frozenset({hardware}))
 
     def rules_out(self, message: str, *, is_exact: bool) -> bool:
         """Whether Python or NumPy more likely raised these words than JAX did.

@@ -1,4 +1,4 @@
-"""Holds the model and the vectors, which take long to load and are not always needed."""
+"""Loads the model and the vectors, which takes long and is not always needed."""
 
 import sqlite3
 import threading
@@ -11,8 +11,7 @@ from index.store import Store
 from records.errors import JaxerrError
 
 if TYPE_CHECKING:
-    from index.encoder import Encoder
-    from index.vectors import VectorIndex
+    from assistant.meaning import Meanings
 
 _STILL_BUILDING = "Search by meaning is still being prepared, so this answer comes from keywords alone."
 
@@ -22,37 +21,31 @@ class SemanticSearch:
         self._store = store
         self._progress = progress
         self._lock = threading.Lock()
-        self._loaded: tuple[Encoder, VectorIndex] | None = None
-        self.notice = ""  # Why `search` gives nothing.
+        self._meanings: Meanings | None = None
+        self.notice = ""  # Why there are no meanings.
 
     @property
     def is_ready(self) -> bool:
-        return self._loaded is not None
+        return self._meanings is not None
 
     def load(self) -> None:
-        from index.encoder import Encoder
-        from index.vectors import build_vectors
+        from assistant.meaning import Meanings
 
         with self._lock:
-            if self._loaded is None:
-                encoder = Encoder(model_name())
-                vectors = build_vectors(
-                    self._store.home.vectors, encoder, passages(self._store), self._progress
-                )
-                self._loaded = (encoder, vectors)
+            if self._meanings is None:
+                if not (texts := passages(self._store)):
+                    raise JaxerrError("The index is empty.")
+                self._meanings = Meanings(model_name(), self._store.home.vectors, texts, self._progress)
 
     def load_in_background(self) -> None:
         self.notice = _STILL_BUILDING
         threading.Thread(target=self._try_to_load, name="vectors", daemon=True).start()
 
-    def search(self, text: str, limit: int) -> dict[str, list[float]] | None:
-        """Cosines by key. Waits for the model unless that is loading in the background, or failed to load."""
-        if self._loaded is None and not self.notice:
+    def meanings(self) -> "Meanings | None":
+        """Waits for the model, unless that is loading in the background or has failed to load."""
+        if self._meanings is None and not self.notice:
             self._try_to_load()
-        if self._loaded is None:
-            return None
-        encoder, vectors = self._loaded
-        return vectors.search(encoder.query(text), limit)
+        return self._meanings
 
     def _try_to_load(self) -> None:
         try:

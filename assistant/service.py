@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from assistant.answer import Answer, Result, Status
 from assistant.identification import Candidate, Identifier
 from assistant.provenance import Provenance
-from assistant.questions import PASSAGES, QuestionRanker
+from assistant.questions import QuestionRanker
 from assistant.related import related_to
 from assistant.removed_names import history_of, missing_name
 from assistant.semantic import SemanticSearch
@@ -80,7 +80,7 @@ class Assistant:
             return Answer(Status.NONE)
         else:
             status = Status.SUGGESTED
-            results, notices = self._by_meaning(_query_of(text, paste), provenance, backend, version)
+            results, notices = self._by_meaning(_query_of(text, paste), provenance, version)
         kept = tuple(itertools.islice(results, max(1, min(top, MAX_RESULTS))))
         return Answer(status if kept else Status.NONE, kept, notices)
 
@@ -100,7 +100,7 @@ class Assistant:
     def nearest(self, text: str) -> Result | None:
         """The nearest record by meaning, if any is near."""
         provenance = Provenance.of(text)
-        return next(self._by_meaning(text[:_MAX_QUERY], provenance, None, None)[0], None)
+        return next(self._by_meaning(text[:_MAX_QUERY], provenance, None)[0], None)
 
     def show(self, key: str, jax_version: str | None = None) -> Result:
         record = self.store.record(key.strip().lower().encode(errors="replace").decode())
@@ -150,19 +150,19 @@ class Assistant:
             )
 
     def _by_meaning(
-        self, query: str, provenance: Provenance, backend: str | None, version: str | None
+        self, query: str, provenance: Provenance, version: str | None
     ) -> tuple[Iterator[Result], tuple[str, ...]]:
-        cosines = self._semantic.search(query, PASSAGES)
-        ranking = self._ranker.rank(query, cosines, backend, provenance.shows_jax)
-        records = ((self.store.record(ranked.key), ranked.score) for ranked in ranking)
+        meanings = self._semantic.meanings()
+        ranking = self._ranker.rank(query, meanings, provenance)
+        scores = ranking.scores if ranking.margin > 0 else {}
         results = (
             replace(
                 self._result(record, version), score=round(score, 3), finding=self._finding(record, query)
             )
-            for record, score in records
-            if record is not None
+            for key, score in scores.items()
+            if (record := self.store.record(key))
         )
-        return results, () if cosines is not None else (self._semantic.notice,)
+        return results, () if meanings else (self._semantic.notice,)
 
     def _result(self, record: Record, version: str | None, frames: Sequence[Frame] = ()) -> Result:
         return replace(self._located(record, version, frames), related=self._related(record.summary.key))

@@ -4,35 +4,25 @@ The logs are built from real runs of examples/project, between lines of training
 """
 
 import argparse
-import json
 import random
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from drain3 import TemplateMiner
 from drain3.template_miner_config import TemplateMinerConfig
 
+from benchmarks.measuring import JAXERR, MB, Measured, measure
+
 PROJECT = Path(__file__).parents[1] / "examples" / "project"
-JAXERR = Path(sys.executable).with_name("jaxerr")
 GREP = ("grep", "-cE", "Traceback|Error|Exception|FAILED")
-MB = 1_000_000
 FAILURES_PER_RUN = 12
 MB_PER_RUN = 10
 DRAIN_SLICE_MB = 20
 STAMP = "2026-03-01T08:15:00.1234567Z "
-
-
-@dataclass(frozen=True, slots=True)
-class Measured:
-    seconds: float
-    cpu_seconds: float
-    peak_mb: float
-    output: bytes
 
 
 def main() -> None:
@@ -49,7 +39,7 @@ def main() -> None:
             runs = megabytes // MB_PER_RUN
             _write(log, noise * MB_PER_RUN + run, runs)
             _triage("jaxerr triage", [log], runs)
-        _row("grep -cE", log.stat().st_size, "", _measure([*GREP, log]))
+        _row("grep -cE", log.stat().st_size, "", measure([*GREP, log]))
         _drain(log)
         parts = [Path(folder) / f"{number}.log" for number in range(4)]
         log.unlink()
@@ -100,27 +90,11 @@ def _write(path: Path, piece: bytes, times: int) -> None:
 
 
 def _triage(job: str, logs: Sequence[Path], runs: int) -> None:
-    measured = _measure([JAXERR, "triage", *logs])
+    measured = measure([JAXERR, "triage", *logs])
     found, expected = measured.output.split()[0].decode(), f"{runs * FAILURES_PER_RUN:,}"
     if found != expected:
         raise SystemExit(f"{job}: found {found} failures where the log holds {expected}")
     _row(job, sum(log.stat().st_size for log in logs), found, measured)
-
-
-def _measure(command: Sequence[str | Path]) -> Measured:
-    """Through a small parent of its own, because a child's peak memory starts from its parent's."""
-    script = (
-        "import json, resource, subprocess, sys, time; start = time.perf_counter();"
-        "out = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, check=True).stdout;"
-        "use = resource.getrusage(resource.RUSAGE_CHILDREN);"
-        "times = [time.perf_counter() - start, use.ru_utime + use.ru_stime];"
-        "print(json.dumps([*times, use.ru_maxrss, out[:40].hex()]))"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", script, *command])
-    seconds, cpu_seconds, peak, output = json.loads(printed)
-    return Measured(
-        seconds, cpu_seconds, peak * (1 if sys.platform == "darwin" else 1024) / MB, bytes.fromhex(output)
-    )
 
 
 def _drain(log: Path) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from records.errors import JaxerrError
 
 Matrix = NDArray[np.float32]
-_MAX_TOKENS = 128
+_MAX_TOKENS = 96
 
 
 class ModelUnavailableError(JaxerrError):
@@ -29,11 +29,13 @@ class Encoder:
         self._lock = (
             threading.Lock()
         )  # The tokenizer is not safe across threads, and two at once are no faster.
+        # Weights stored as bfloat16 run many times slower on most CPUs.
+        options = {"device": "cpu", "model_kwargs": {"dtype": "float32"}}
         try:
             try:
-                self._model = SentenceTransformer(name, device="cpu", local_files_only=True)
+                self._model = SentenceTransformer(name, local_files_only=True, **options)
             except OSError:
-                self._model = SentenceTransformer(name, device="cpu")
+                self._model = SentenceTransformer(name, **options)
         except Exception as error:  # The hub's client raises its HTTP library's own classes.
             raise ModelUnavailableError(
                 f"Cannot load the model {name}. Its first use needs huggingface.co; without a network, "
@@ -48,7 +50,7 @@ class Encoder:
             )
         return np.asarray(found, np.float32)
 
-    def query(self, text: str) -> Matrix:
+    def queries(self, texts: Sequence[str]) -> Matrix:
         with self._lock:
-            found = self._model.encode_query([text], normalize_embeddings=True, show_progress_bar=False)
+            found = self._model.encode_query(list(texts), normalize_embeddings=True, show_progress_bar=False)
         return np.asarray(found, np.float32)

@@ -87,6 +87,6 @@ def test_identifiers_count_whole_and_in_parts():
 @pytest.mark.parametrize("use_faiss", [True, False])
 def test_both_vector_searches_agree_and_never_pad(use_faiss):
     matrix = np.array([[1, 0], [0, 1], [0.6, 0.8]], np.float32)
-    found = VectorIndex(["a", "b", "a"], matrix, use_faiss=use_faiss).search(matrix[1:2], limit=10)
+    found = VectorIndex(["a", "b", "a"], matrix, use_faiss=use_faiss).nearest(matrix[1:2], limit=10)
     assert list(found) == ["b", "a"]
-    assert found["a"] == pytest.approx([0.8, 0.0])
+    assert found["a"] == pytest.approx(0.8)
