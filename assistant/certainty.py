@@ -21,7 +21,7 @@ _UNMISTAKABLE = 70
 
 
 def sort_out(fits: list[Fit], provenance: Provenance, raised_here: set[str]) -> tuple[list[Fit], list[Fit]]:
-    """The certain fits and the plausible ones. `fits` is best first; `raised_here` are the frame's records."""
+    """The certain and the plausible of `fits`, best first. `raised_here` are the last frame's records."""
     certain: list[Fit] = []
     plausible: list[Fit] = []
     for fit in fits:

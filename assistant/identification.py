@@ -87,9 +87,12 @@ class Identifier:
         message = raised.message[:_MAX_MESSAGE] if raised.error_class else raised.message
         fits = fit_templates(self._anchors, message, raised.short_class)
         raised_here = {row["record_id"] for row in self._emitted_at(raised.frames)} if fits else set()
+        at_frame_fits = [fit for fit in fits if fit.entry.id in raised_here]
 
         def score(fit: Fit) -> float:
-            at_frame, in_backend = fit.entry.id in raised_here, fit.entry.backend in provenance.backends
+            # A native message has no site, so a frame cannot speak against it.
+            at_frame = fit.entry.id in raised_here or (_is_whole_native(fit) and bool(at_frame_fits))
+            in_backend = fit.entry.backend in provenance.backends
             return fit.score + _FRAME_BONUS * at_frame + _BACKEND_BONUS * in_backend
 
         certain, plausible = sort_out(sorted(fits, key=score, reverse=True), provenance, raised_here)
@@ -133,8 +136,12 @@ class Identifier:
         return self._store.emitted_at(path, frames[-1].function.rpartition(".")[2]) if path else []
 
 
+def _is_whole_native(fit: Fit) -> bool:
+    return fit.entry.kind == Kind.NATIVE and fit.alignment.is_complete
+
+
 def _yields(fit: Fit, certain: list[Fit]) -> bool:
-    """A wrapper yields to what it quotes. Any other guide's message stands above the detail that it quotes."""
+    """A wrapper yields to what it quotes. Any other guide's message outranks what it quotes."""
     if fit.entry.is_wrapper:
         return any(map(fit.quotes, certain))
     return any(

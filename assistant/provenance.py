@@ -18,7 +18,7 @@ _JAX_WORDS = re.compile(
 )
 # TensorFlow and torch_xla run on XLA too, so these speak for JAX only where neither shows.
 _XLA_WORDS = re.compile(r"(?<![a-z])(?:xla|pjrt|stablehlo|libtpu)")
-_NAMES_A_JAX_OBJECT = re.compile(rf"{_JAX_TYPES}|['\"‘“](?:jax|jaxlib)['\"’”.]")
+_NAMES_A_JAX_OBJECT = re.compile(rf"{_JAX_TYPES}|(?<!attribute )['\"‘“](?:jax|jaxlib)['\"’”.]")
 _OTHER_WORDS = re.compile(
     r"(?<![a-z])(?:(?:py)?torch|tensorflow|tf\.\w|keras|sklearn|scikit|pandas|dataframe|cupy|numba|onnx"
     r"|tensorrt|local_xla|nn\.(?:linear|conv\dd|sequential)|\.cuda\(\)|\.backward\(|requires_grad|cuda:\d"

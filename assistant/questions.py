@@ -51,7 +51,7 @@ class Weights:
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    """Scores from 0 to 1 by slug or record id, best first. The question is on topic if `margin` is positive."""
+    """Scores from 0 to 1 by slug or record id, best first. A positive `margin` means on topic."""
 
     scores: dict[str, float]
     margin: float

@@ -61,7 +61,7 @@ def main() -> None:
         _search(store, MINILM, first_of_each, VECTORS_ALONE),
     )
     meanings, weights, chosen = _meanings(store, MINILM, every), VECTORS_ALONE, Weights()
-    for name, weights in [
+    for name, step in [
         ("+ a vector for each of its questions", weights),
         ("+ their mean", weights := replace(weights, passage=chosen.passage, centre=chosen.centre)),
         ("+ BM25 on identifier-aware tokens", weights := replace(weights, keywords=chosen.keywords)),
@@ -70,7 +70,7 @@ def main() -> None:
         ("+ back-end filters", weights := replace(weights, other_back_end=chosen.other_back_end)),
         ("+ typo mending", chosen),
     ]:
-        _row(name, _ranked(store, meanings, weights))
+        _row(name, _ranked(store, meanings, step))
     meanings = _meanings(store, DEFAULT_MODEL, every)
     shipped = _ranked(store, meanings, chosen)
     _row(f"**{DEFAULT_MODEL.partition('/')[2]} for MiniLM (shipped)**", shipped)

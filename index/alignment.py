@@ -59,7 +59,9 @@ def align(template: str, text: str) -> Alignment | None:
             continue
         offset = 0
         for in_part, in_text, length in runs:
-            skipped, missing = skipped + missing + in_part - offset, 0
+            # Words that the text has in the middle of a part count as a difference too.
+            inserted = min(in_text - cursor, _MIN_RUN) if offset else 0
+            skipped, missing = skipped + missing + max(in_part - offset, inserted), 0
             matched, offset, cursor = matched + length, in_part + length, in_text + length
             finds.append((in_text, cursor))
         missing += len(part) - offset

@@ -7,7 +7,8 @@ _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _FILLER = """a about after again all also am an and any are as at be been but by can cannot could did do does
 doesn don for from get gets getting got had has have how i if in into is isn it its jax just keep keeps m
 me my no not of on or our s say says should so some t than that the their them then there these they this to
-too try trying up use used using ve was we what when where which why will with won would you your error errors"""
+too try trying up use used using ve was we what when where which why will with won would you your
+error errors"""
 STOP_WORDS = frozenset(_FILLER.split())
 
 

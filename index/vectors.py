@@ -49,7 +49,7 @@ class VectorIndex:
         return dict(zip(known, cosines.tolist(), strict=True))
 
     def spread(self, query: Matrix) -> float:
-        """How widely this query's cosines vary. Models differ fourfold in that, so scores are in this unit."""
+        """How widely this query's cosines vary. Models differ fourfold in that, so it is the unit."""
         return float(_dot(self._sample, query).std()) or 1.0
 
 

@@ -1,5 +1,7 @@
 """Which records a guide covers."""
 
+import bisect
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -21,14 +23,17 @@ class Target:
 
 class Binder:
     def __init__(self, targets: Iterable[Target]) -> None:
-        self._headlines = [(f"{t.error_class}: {skeleton(t.message)}\n", t) for t in targets]
+        self._targets = list(targets)
+        lines = [f"{target.error_class}: {skeleton(target.message)}\n" for target in self._targets]
+        self._headlines = "".join(lines)  # One scan of one string is far quicker than a test of each line.
+        self._ends = list(itertools.accumulate(map(len, lines)))
 
     def bind(self, guide: Guide) -> Iterator[tuple[str, list[Target]]]:
         """Each fragment and function that the guide names, with the records that it binds."""
         for fragment in guide.messages:
             yield fragment, _within(guide.files, self.containing(fragment))
         for function in guide.functions:
-            inside = (target for _, target in self._headlines if target.function == function)
+            inside = (target for target in self._targets if target.function == function)
             yield (
                 function,
                 _within(guide.files, (target for target in inside if not has_text(target.message))),
@@ -36,7 +41,12 @@ class Binder:
 
     def containing(self, fragment: str) -> list[Target]:
         needle = skeleton(fragment.removesuffix("$")) + ("\n" if fragment.endswith("$") else "")
-        return [target for headline, target in self._headlines if needle in headline]
+        found, start = [], 0
+        while needle and (position := self._headlines.find(needle, start)) >= 0:
+            number = bisect.bisect_right(self._ends, position)
+            found.append(self._targets[number])
+            start = self._ends[number]
+        return found
 
 
 def native_id(message: NativeMessage) -> str:

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 PASTE = "TypeError: mul got incompatible shapes for broadcasting: (3,), (4,)."
-ERRLOOKUP_KEYS = """id repo slug errorCode errorMessage messagePattern errorType errorClass httpStatus severity
-filePath lineNumber sourceCode sourceCodeStart sourceCodeEnd githubUrl documentation triggerScenarios
+ERRLOOKUP_KEYS = """id repo slug errorCode errorMessage messagePattern errorType errorClass httpStatus
+severity filePath lineNumber sourceCode sourceCodeStart sourceCodeEnd githubUrl documentation triggerScenarios
 commonSituations solutions exampleFix handlingStrategy validationCode typeGuard tryCatchPattern preventionTips
 tags backgroundTag analyzedSha analyzedAt schemaVersion"""
 
