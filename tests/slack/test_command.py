@@ -82,6 +82,15 @@ def test_another_candidate_opens_with_the_users_line(workspace, assistant):
     assert "/srv/app/model.py:17" in opened.text
 
 
+def test_a_command_follows_up_on_its_own_users_answer(workspace, assistant):
+    workspace.command("I'm on 0.4.30")
+    workspace.command(MATMUL)
+    [source] = workspace.command("show the source")
+    assert assistant.ask(MATMUL, jax_version="0.4.30").results[0].site.url in source.text
+    [others] = workspace.deliver(workspace.slack.command("show the source") | {"user_id": "U0OTHER"})
+    assert "no error to follow up on" in others.text
+
+
 def test_sharing_shows_the_answer_to_the_channel(workspace):
     [answer] = workspace.command(traceback_of(MATMUL))
     [shared] = workspace.click(answer, "Share to channel")

@@ -109,6 +109,11 @@ def test_a_bug_is_reported_and_logged_without_the_users_text(workspace, assistan
     assert "secret project" not in caplog.text + apology.text
 
 
+def test_a_job_that_fails_does_not_block_its_thread(workspace):
+    workspace.backlog.submit(lambda: 1 / 0, ("C0TRAIN", "8.1"))
+    assert len(workspace.mention(MATMUL, thread_ts="8.1")) == 1
+
+
 def test_too_much_text_is_refused(workspace):
     [refused] = workspace.command("x " * 600_000)
     assert "more than 1 MB" in refused.text

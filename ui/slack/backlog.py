@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 
+from ui.slack.delivery import logger
+
 MAX_BACKLOG = 300
 Job = Callable[[], None]
 
@@ -44,7 +46,10 @@ class Backlog:
     def _drain(self, lane: Hashable) -> None:
         jobs = self._lanes[lane]
         while True:
-            jobs[0]()
+            try:
+                jobs[0]()
+            except Exception as error:  # Or the lane would stay blocked for good.
+                logger.error("A job failed with %s, and could not say so.", type(error).__name__)
             with self._changed:
                 jobs.popleft()
                 self._room += 1

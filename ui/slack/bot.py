@@ -66,7 +66,8 @@ class Bot:
         self._triaging = threading.Semaphore(_TRIAGES_AT_ONCE)
 
     def command(self, text: str, to: Destination) -> None:
-        self._send(self._answer(Topic(), text), to)
+        """A command can follow up on the last private answer that its user got in the channel."""
+        self._send(self._answer(self.topics.get((to.channel, to.user)) or Topic(), text), to)
 
     def shortcut(self, message: Payload, to: Destination) -> None:
         text, files = text_of(message), files_of(message)
@@ -165,7 +166,9 @@ class Bot:
         return Turn(replace(topic, conversation=reply.conversation), render)
 
     def _send(self, turn: Turn, to: Destination) -> None:
-        to.send(self._rendered(turn, to, is_private=bool(to.response_url)))
+        if is_private := bool(to.response_url):
+            self.topics.put((to.channel, to.user), turn.topic, turn.topic.size)
+        to.send(self._rendered(turn, to, is_private))
 
     def _rendered(self, turn: Turn, to: Destination, is_private: bool) -> Message:
         ticket = secrets.token_urlsafe(12)
