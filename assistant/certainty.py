@@ -18,6 +18,7 @@ _CUT_SURCHARGE = 6
 _OTHER_CLASS_SURCHARGE = 10
 _PLAUSIBLE_HEADLINE, _PLAUSIBLE_KNOWN = 10, 16
 _UNMISTAKABLE = 70
+_TWIN_MARGIN = 3
 
 
 def sort_out(fits: list[Fit], provenance: Provenance, raised_here: set[str]) -> tuple[list[Fit], list[Fit]]:
@@ -28,6 +29,8 @@ def sort_out(fits: list[Fit], provenance: Provenance, raised_here: set[str]) -> 
         is_at_frame = fit.entry.id in raised_here
         # Words that a better template has explained are no evidence for this one.
         is_certain = _is_sure(fit, provenance, is_at_frame) and not any(map(fit.shares_words_with, certain))
+        if is_certain and not is_at_frame and _has_twin(fit, fits, provenance):
+            is_certain = False
         if (is_certain or _is_plausible(fit, provenance)) and (
             is_at_frame or not _is_ruled_out(fit, provenance)
         ):
@@ -80,6 +83,19 @@ def _is_ruled_out(fit: Fit, provenance: Provenance) -> bool:
     line_start = max(fit.text.rfind("\n", 0, start) + 1, start - _UNMISTAKABLE)
     line = fit.text[line_start : start + 4 * _UNMISTAKABLE].partition("\n")[0]
     return provenance.rules_out(line, is_exact=fit.alignment.is_complete)
+
+
+def _has_twin(fit: Fit, fits: list[Fit], provenance: Provenance) -> bool:
+    """Whether another back end has the same words for an error of its own, and nothing tells them apart."""
+    entry = fit.entry
+    return bool(entry.backend) and any(
+        other.entry.backend not in ("", entry.backend)
+        and other.entry.key != entry.key
+        and other.score >= fit.score - _TWIN_MARGIN
+        and (other.entry.backend in provenance.backends) >= (entry.backend in provenance.backends)
+        and other.shares_words_with(fit)
+        for other in fits
+    )
 
 
 def _is_often_met(fit: Fit) -> bool:

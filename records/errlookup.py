@@ -55,7 +55,7 @@ def read_records(path: Path) -> list[Imported]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"larger than {MAX_FILE_BYTES // 10**6} MB")
-        text = _ESCAPE_SEQUENCE.sub("", path.read_text(encoding="utf-8-sig")).strip()
+        text = _ESCAPE_SEQUENCE.sub("", path.read_text(encoding="utf-8-sig")).replace("\xa0", " ").strip()
         return _from_json(text) if text.startswith(("{", "[")) else _from_pages(text)
     except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise JaxerrError(f"{path} holds no readable ErrLookup record: {error}") from error
@@ -155,6 +155,7 @@ def _labelled(label: str, section: str) -> str:
 
 
 def _template(message: str) -> str:
+    message = _ESCAPE_SEQUENCE.sub("", message)
     if not message.strip():
         raise ValueError("a record's message is empty")
     return _OTHER_PLACEHOLDERS.sub(

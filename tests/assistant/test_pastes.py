@@ -15,6 +15,7 @@ from assistant.tracebacks.paste import read_paste
 from assistant.versions import jax_version_in
 from records.errors import InputTooLargeError, JaxerrError, UnknownRecordError
 from records.model import Backend
+from records.templates import PLACEHOLDER
 
 CONCATENATE = (
     "TypeError: Cannot concatenate arrays with shapes that differ in dimensions other than the one being "
@@ -89,6 +90,17 @@ def test_a_wrapper_yields_to_its_cause_and_stands_alone_without_one(assistant):
         in first(assistant, wrapper + "infer-vector-layout: unsupported shape cast").record.message
     )
     assert first(assistant, wrapper + "the moon is full").record.guide.wrapper
+
+
+def test_words_that_two_back_ends_share_are_sure_only_once_the_back_end_is_known(assistant):
+    [(message,)] = assistant.store.rows(
+        """SELECT message FROM records AS a JOIN records AS b USING (message, error_class)
+           WHERE a.backend = 'Triton' AND b.backend = 'Mosaic TPU' AND a.guide != b.guide
+             AND error_class = 'NotImplementedError' ORDER BY length(message) DESC LIMIT 1"""
+    )
+    text = f"jax pallas\nNotImplementedError: {PLACEHOLDER.sub('7', message)}"
+    assert assistant.ask(text).status is Status.SUGGESTED
+    assert first(assistant, text, backend="tpu").record.backend is Backend.MOSAIC_TPU
 
 
 def test_a_failure_outranks_a_warning_above_it(assistant):

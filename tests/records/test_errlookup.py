@@ -90,6 +90,7 @@ def test_reads_a_page(tmp_path):
     "saved",
     [
         "\ufeff" + PAGE.replace("\n", "\r\n"),
+        PAGE.replace("What it means", "What\xa0it\xa0means"),
         "\n\n" + PAGE.replace("\n", "  \n"),
         PAGE.replace("Solutions", "\x1b[1mSOLUTIONS\x1b[0m"),
     ],

@@ -66,6 +66,8 @@ def _answer_batch(path: Path, top: int, version: str | None) -> int:
             notice(f"{path}, line {number}: {error}")
             answer, status = Answer(Status.NONE, notices=(str(error),)), 2
         print(json.dumps(answer_json(answer)))
+    if assistant is None:
+        raise JaxerrError(f"{path} is empty.")
     return status
 
 

@@ -4,7 +4,6 @@ import argparse
 import ipaddress
 import os
 import signal
-import socket
 import sys
 import warnings
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from records.errors import JaxerrError
+from ui.cli.serving import exit_at_once, listen, url_of
 
 _SHUTDOWN_SECONDS = 3
 
@@ -23,9 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     login = _login()
-    listener = _listen(arguments.host, arguments.port)
-    address, port = listener.getsockname()[:2]
-    if warning := exposure_warning(address, login):
+    listener = listen(arguments.host, arguments.port)
+    if warning := exposure_warning(listener.getsockname()[0], login):
         print(warning, file=sys.stderr)
 
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
@@ -42,14 +41,13 @@ def run(arguments: argparse.Namespace) -> int:
     with listener, TemporaryDirectory(prefix="jaxerr-") as uploads, suppress(KeyboardInterrupt):
         app = create_app(assistant, Path(uploads).resolve(), login)
         assistant.warm_up_in_background()
-        host = f"[{address}]" if ":" in address else address
-        print(f"jaxerr is at http://{host}:{port} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+        print(f"jaxerr is at {url_of(listener)} (Ctrl+C stops it)", file=sys.stderr, flush=True)
         # No access log: the addresses of requests hold users' questions.
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
         )
         uvicorn.Server(config).run(sockets=[listener])
-    return 0
+    exit_at_once()
 
 
 def exposure_warning(address: str, login: str | None) -> str | None:
@@ -66,18 +64,3 @@ def _login() -> str | None:
     if login is not None and not all(login.partition(":")):
         raise JaxerrError("JAXERR_LOGIN must have the form user:password.")
     return login
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    """Take the port before the slow start-up, so that a busy one is reported at once."""
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except (OSError, OverflowError) as error:
-        raise JaxerrError(
-            f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port."
-        ) from error
-    # asyncio sets this only on sockets of its own. Without it each answer waits 40 ms for an acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

@@ -11,10 +11,8 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 
-from rich.console import Console
-
 from ui.cli.progress import notice, open_assistant
-from ui.cli.serve import _listen
+from ui.cli.serving import exit_at_once, listen, url_of
 from ui.slack.app import create_app
 from ui.slack.backlog import Backlog
 from ui.slack.bot import Bot
@@ -55,9 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         _serve(settings, arguments, stack)
-    # An ordinary exit aborts if torch is at work in the background, and waits for every rate-limited reply.
-    Console(stderr=True).show_cursor()  # A progress bar may have hidden it.
-    os._exit(0)
+    exit_at_once()
 
 
 def _favour_acknowledgements() -> None:
@@ -71,7 +67,7 @@ def _favour_acknowledgements() -> None:
 
 
 def _serve(settings: Settings, arguments: argparse.Namespace, stack: ExitStack) -> None:
-    listener = None if settings.app_token else stack.enter_context(_listen(arguments.host, arguments.port))
+    listener = None if settings.app_token else stack.enter_context(listen(arguments.host, arguments.port))
     client = settings.client()
     if missing := sign_in(client):
         notice(f"SLACK_BOT_TOKEN lacks {', '.join(missing)}. Add that to the app's scopes, and reinstall it.")
@@ -83,9 +79,8 @@ def _serve(settings: Settings, arguments: argparse.Namespace, stack: ExitStack) 
         stack.enter_context(socket_mode(app, settings.app_token))
         place = "connected in Socket Mode"
     else:
-        address, port = listener.getsockname()[:2]
         stack.enter_context(signed_http(app, listener))
-        place = f"listening at http://{f'[{address}]' if ':' in address else address}:{port}{EVENTS_PATH}"
+        place = f"listening at {url_of(listener)}{EVENTS_PATH}"
     assistant.warm_up_in_background()
     notice(f"The Slack bot is {place} (Ctrl+C stops it)")
     while True:
