@@ -10,6 +10,7 @@ from assistant.spelling import Speller
 from index.keywords import FIELD_WEIGHTS, MAX_TERMS, is_known_word, search_keywords
 from index.store import Store
 from index.tokens import words
+from records.areas import is_kernel_area
 
 if TYPE_CHECKING:
     from assistant.meaning import Meanings
@@ -96,7 +97,7 @@ class QuestionRanker:
         for key in scores:
             how_often, area = self._facts.get(key, (0.0, ""))
             is_elsewhere = _is_for_other_hardware(area, hardware) or (
-                _is_kernel_area(area) and not is_about_kernels
+                is_kernel_area(area) and not is_about_kernels
             )
             scores[key] += weights.prior * how_often - weights.other_back_end * is_elsewhere
         return Ranking(_as_shares(scores), margin)
@@ -112,10 +113,6 @@ class QuestionRanker:
 
 def _is_for_other_hardware(area: str, hardware: frozenset[str]) -> bool:
     return bool(hardware) and any(area in areas for name, areas in _AREAS_OF.items() if name not in hardware)
-
-
-def _is_kernel_area(area: str) -> bool:
-    return area.startswith(("pallas", "mosaic"))
 
 
 def _as_shares(scores: dict[str, float]) -> dict[str, float]:

@@ -5,16 +5,17 @@ import json
 from index.keywords import search_keywords
 from index.store import Store
 from index.tokens import words
-from records.model import Backend, Record, Summary
+from records.areas import is_kernel_area
+from records.model import Record, Summary
 from records.templates import has_text, skeleton
 
 RELATED = 5
-_CANDIDATES = 40
+_CANDIDATES = 80
 _MAX_TERMS = 14
 # Added to a candidate's keyword score, which is scaled to 1.
 _SAME_FUNCTION, _SAME_AREA, _EXPLAINED = 0.35, 0.25, 0.2
 _PRIOR = {"frequent": 0.25, "common": 0.2, "occasional": 0.1}
-_FACTS = """SELECT id, error_class, message, slug, title, backend, coalesce(guides.area, records.area),
+_FACTS = """SELECT id, error_class, message, slug, title, coalesce(guides.area, records.area),
                    frequency
             FROM records LEFT JOIN guides ON number = guide
             WHERE id IN (SELECT value FROM json_each(?1))
@@ -35,12 +36,15 @@ def related_to(record: Record, store: Store) -> tuple[Summary, ...]:
 
     scores: dict[str, float] = {}
     summaries: dict[str, Summary] = {}
-    for *columns, backend, area, frequency in store.rows(
-        _FACTS, [json.dumps([*keyword_scores, *neighbours])]
-    ):
+    for *columns, area, frequency in store.rows(_FACTS, [json.dumps([*keyword_scores, *neighbours])]):
         summary = Summary(*columns)
         is_twin = not summary.slug and skeleton(summary.message) == skeleton(record.message)
-        is_other_backend = backend not in (record.backend, Backend.NONE) and area != record.area
+        # Pallas' own errors are neighbours of every back end's, but one back end's are not another's.
+        is_other_backend = (
+            area != record.area
+            and is_kernel_area(area)
+            and not (area == "pallas" and is_kernel_area(record.area))
+        )
         if summary.key == record.summary.key or is_twin or is_other_backend or not has_text(summary.message):
             continue
         score = keyword_scores.get(summary.key, 0.0) / best + _PRIOR.get(frequency, 0.0)

@@ -39,3 +39,8 @@ def area_of(package: str, path: str) -> str:
     if package != "jax":
         return package
     return next((area for area, marks in _AREAS.items() if any(mark in path for mark in marks)), "tools")
+
+
+def is_kernel_area(area: str) -> bool:
+    """Whether only those who write Pallas or Mosaic kernels meet this area's errors."""
+    return area.startswith(("pallas", "mosaic"))

@@ -24,6 +24,7 @@ _ALIASES = {
     "pltpu": "jax.experimental.pallas.tpu",
     "plgpu": "jax.experimental.pallas.mosaic_gpu",
     "pltriton": "jax.experimental.pallas.triton",
+    "mgpu": "jax.experimental.mosaic.gpu",
     "plsc": "jax.experimental.pallas.tpu_sc",
 }
 _DOTTED = re.compile(rf"(?<![\w./-])({'|'.join(_ALIASES)})((?:\.[A-Za-z_]\w*)+)(?![\w*/])")

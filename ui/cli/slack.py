@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         _serve(settings, arguments, stack)
-    exit_at_once()
+    return exit_at_once()
 
 
 def _favour_acknowledgements() -> None:
