@@ -144,6 +144,8 @@ def _yields(fit: Fit, certain: list[Fit]) -> bool:
     """A wrapper yields to what it quotes. Any other guide's message outranks what it quotes."""
     if fit.entry.is_wrapper:
         return any(map(fit.quotes, certain))
+    if _is_whole_native(fit) and fit.has_same_class and _SELF_DESCRIBING.fullmatch(fit.error_class):
+        return False  # Such a class opens every message alike, and this guide is for one ending.
     return any(
         outer.entry.frequency and not outer.entry.is_wrapper and outer.quotes(fit) for outer in certain
     )

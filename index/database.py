@@ -1,9 +1,9 @@
-"""The index's SQLite file and its tables. It is a cache: another format is dropped and rebuilt."""
+"""The index's SQLite file and its tables. It is a cache: a damaged one is rebuilt."""
 
 import sqlite3
 from pathlib import Path
 
-FORMAT = 2  # Raise it when the tables, the miner or the matcher's stored anchors change.
+FORMAT = 3  # Raise it when the tables, the miner or the matcher's stored anchors change.
 _WAIT_FOR_WRITER_SECONDS = 300
 
 SCHEMA = """

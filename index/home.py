@@ -6,6 +6,8 @@ from pathlib import Path
 
 import platformdirs
 
+from index.database import FORMAT
+
 DEFAULT_RELEASES = "0.4.23 0.4.30 0.4.38 0.5.3 0.6.2 0.7.2 0.8.3 0.9.2 0.10.2 0.11.2 0.12.1"
 DEFAULT_MODEL = "ibm-granite/granite-embedding-small-english-r2"
 
@@ -29,7 +31,8 @@ class Home:
 
     @property
     def database(self) -> Path:
-        return self.cache / "index.sqlite"
+        # A file for each format, so that an upgrade does not pull the index from under a running server.
+        return self.cache / f"index-{FORMAT}.sqlite"
 
     @property
     def vectors(self) -> Path:

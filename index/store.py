@@ -12,6 +12,7 @@ import msgspec
 from index.anchors import Anchors
 from index.database import connect
 from index.home import Home
+from records.errors import JaxerrError
 from records.guide import Guide
 from records.ledger import Ledger
 from records.mining.package import module_name
@@ -39,7 +40,12 @@ class Store:
         return database
 
     def rows(self, query: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
-        return self.database.execute(query, values).fetchall()
+        try:
+            return self.database.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise JaxerrError(
+                f"Cannot read the index: {error}. Delete {self.home.database} to rebuild it."
+            ) from error
 
     @property
     def dataset_version(self) -> str:

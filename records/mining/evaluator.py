@@ -81,8 +81,8 @@ class Evaluator:
                 return drafts.concatenate(
                     [each for part in parts for each in self._string_pieces(part, scope)]
                 )
-            case "parenthesized_expression":
-                return self.evaluate(parts[0], scope)
+            case "parenthesized_expression" | "lambda":
+                return self.evaluate(parts[-1], scope)
             case "conditional_expression" | "boolean_operator":
                 return drafts.union(self.evaluate(parts[0], scope), self.evaluate(parts[-1], scope))
             case "binary_operator":
@@ -129,7 +129,9 @@ class Evaluator:
 
     def _operation(self, operator: str, left: Node, right: Node, scope: Scope) -> Drafts | None:
         if operator == "+":
-            return drafts.concatenate([self._piece(left, scope), self._piece(right, scope)])
+            pieces = [self._piece(left, scope), self._piece(right, scope)]
+            is_arithmetic = all(drafts.is_hole(draft) for found, _ in pieces for draft in found)
+            return None if is_arithmetic else drafts.concatenate(pieces)
         if operator == "%":
             values = syntax.operands(right) if right.type == "tuple" else [right]
             names = [syntax.one_line(value) for value in values]
@@ -177,8 +179,11 @@ class Evaluator:
                 items.removesuffix(drafts.ITEM_BREAK).replace(drafts.ITEM_BREAK, separator) for items in lists
             ]
         function = call.named_children[0]
-        if function.type == "identifier" and any(map(drafts.weight, self.evaluate(function, scope))):
-            return self._format(function, positional, keywords, scope)  # A bound `"...".format`.
+        held = self.evaluate(function, scope) if function.type == "identifier" else []
+        if any(map(drafts.is_error, held)):
+            return held  # A lambda that builds an exception.
+        if any(map(drafts.weight, held)):
+            return self._format(function, positional, keywords, scope)  # A bound `"...".format`, or a lambda.
         return self._returned(call, scope)
 
     def _format(

@@ -35,6 +35,7 @@ def headlines(source, **other_modules):
         ('warnings.warn("take care")', "UserWarning: take care"),
         ('logger.warning("lost %d devices", x)', ": lost {x} devices"),
         ('yield lambda: ValueError(f"trees differ at {x}")', "ValueError: trees differ at {x}"),
+        ('make = lambda n: KeyError(f"no slot {n + 1}"); raise make(x)', "KeyError: no slot {n + 1}"),
         ("raise NotImplementedError", "NotImplementedError: "),
     ],
 )
