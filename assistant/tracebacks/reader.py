@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from assistant.tracebacks import syntax
-from assistant.tracebacks.model import Chain, Frame, Link, Raised
+from assistant.tracebacks.draft import Draft
+from assistant.tracebacks.model import Chain, Frame, Link
+from assistant.tracebacks.rich_box import RichBox, holds_frames
 
 _GUTTER = re.compile(r" *\|(?: |$)")
 _DEFINITION = re.compile(r"\s*(?:async )?def (\w+)\(")
@@ -34,25 +36,6 @@ def read_lines(lines: Sequence[str]) -> Reading:
     return _Reader(lines).read()
 
 
-@dataclass(slots=True)
-class _Draft:
-    """An exception whose message is still being read. `margin` is the width of pytest's `E   `."""
-
-    error_class: str
-    lines: list[str]
-    frames: list[Frame]
-    link: Link
-    margin: int = 0
-    is_filtered: bool = False
-    is_quoting: bool = False
-    quoted_frames: list[Frame] = field(default_factory=list)
-    quoted: Raised | None = None
-
-    def finish(self) -> Raised:
-        message = "\n".join(self.lines).strip().removesuffix("\n" + syntax.JAX_NOTE_RULE).rstrip()
-        return Raised(self.error_class, message, tuple(self.frames), self.link, self.is_filtered, self.quoted)
-
-
 class _Reader:
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = lines
@@ -60,17 +43,17 @@ class _Reader:
         self._chains: list[Located] = []
         self._loose: list[str] = []
         self._orphans: list[Frame] = []
-        self._drafts: list[_Draft] = []  # The chain being read.
+        self._drafts: list[Draft] = []  # The chain being read.
         self._first = self._last = 0
         self._link = Link.NONE
-        self._open: _Draft | None = None  # The exception that the next line may continue.
+        self._open: Draft | None = None  # The exception that the next line may continue.
         self._stack: list[Frame] | None = None  # Frames that await their exception.
         self._frame_indent = 0
         self._expects_source = False
         self._in_group = False
         self._entry_start: int | None = None  # Where, in `_loose`, pytest's current entry began.
         self._marked: tuple[str, str] | None = None  # The function and the line that pytest marked `>`.
-        self._box_text = ""
+        self._box = RichBox()
 
     def read(self) -> Reading:
         for at, line in enumerate(self._lines):
@@ -92,16 +75,17 @@ class _Reader:
         if not text:
             if self._open:
                 self._open.lines.append("")
-        elif self._continues_marked_message(line, indent):
-            self._extend_message(line[1:], is_certain=True)
-        elif self._open and self._open.is_quoting and self._read_quoted(text):
+        elif self._open and self._continues_marked_message(self._open, line, indent):
+            self._open.add_marked(line[1:])
+            self._last = self._at
+        elif self._open and self._open.read_quoted(text):
             self._last = self._at
         elif self._read_structure(line, text[: syntax.MAX_SYNTAX_CHARS], indent):
             pass
         elif self._open:
-            self._read_in_message(line, text, indent)
+            self._read_in_message(self._open, line, text, indent)
         elif self._stack is not None:
-            self._read_in_stack(line, text, indent)
+            self._read_in_stack(self._stack, line, text, indent)
         else:
             self._read_outside(line, text, indent)
 
@@ -121,7 +105,9 @@ class _Reader:
                 self._close_chain()
             self._open, self._entry_start = None, len(self._loose)
         elif first in "│╰" and self._open is None:
-            return self._read_boxed(text)
+            if self._stack is None and not holds_frames(text):
+                return first == "╰"
+            self._box.read(text, self._begin_stack())
         elif line.startswith(("E ", ">  ")) and self._read_pytest_mark(line):
             pass
         elif syntax.HEADER in line and not syntax.quotes_traceback(line.lstrip()):
@@ -145,25 +131,6 @@ class _Reader:
             self._close_chain()
         self._begin_stack()
         self._frame_indent, self._expects_source, self._entry_start = 0, False, None
-
-    def _read_boxed(self, text: str) -> bool:
-        """Rich's box, which wraps long paths at its edge."""
-        inner = text.strip("│ ")
-        numbered = syntax.NUMBERED_SOURCE.match(inner)
-        if self._stack is None and not numbered and not syntax.frame_in(inner):
-            return text[0] == "╰"
-        stack = self._begin_stack()
-        if numbered and numbered[1] and stack:
-            stack[-1] = replace(stack[-1], source=(numbered[3] or "").strip("│ "))
-        if not inner or inner[0] in "╭╰❱" or (numbered and not self._box_text) or "│" in inner:
-            self._box_text = ""
-            return True
-        gap = " " if inner.startswith("in ") or self._box_text.endswith(" in") else ""
-        self._box_text = (self._box_text + gap + inner)[-syntax.MAX_SYNTAX_CHARS :]
-        if frame := syntax.frame_in(self._box_text):
-            stack.append(frame)
-            self._box_text = ""
-        return True
 
     def _read_pytest_mark(self, line: str) -> bool:
         text = line[1:].lstrip()
@@ -222,60 +189,25 @@ class _Reader:
             self._begin_exception(*(found or (rest, "")))
         return True
 
-    def _continues_marked_message(self, line: str, indent: int) -> bool:
-        draft = self._open
-        if draft is None or not draft.margin:
+    def _continues_marked_message(self, draft: Draft, line: str, indent: int) -> bool:
+        if not draft.margin:
             return False
         if self._lines[self._at - 1].strip() == "" and line.startswith("E "):
             return not syntax.exception_in(line[1:].lstrip())
         return line == "E" or line.startswith("E ") or indent >= draft.margin > 2
 
-    def _read_in_message(self, line: str, text: str, indent: int) -> None:
-        assert self._open is not None
-        lines = self._open.lines
-        stands_apart = not lines[-1] or not self._open.frames
+    def _read_in_message(self, draft: Draft, line: str, text: str, indent: int) -> None:
+        lines = draft.lines
+        stands_apart = not lines[-1] or not draft.frames
         is_new = stands_apart and not indent and not lines[-1].endswith(":") and syntax.exception_in(text)
-        if is_new or (self._open.margin and not lines[-1]) or syntax.AFTER_MESSAGE.match(line, 0, 120):
+        if is_new or (draft.margin and not lines[-1]) or syntax.follows_message(line):
             self._open = None
             self._read_outside(line, text, indent)
         else:
-            self._extend_message(line)
+            draft.add(line)
+            self._last = self._at
 
-    def _extend_message(self, line: str, *, is_certain: bool = False) -> None:
-        draft = self._open
-        assert draft is not None
-        self._last = self._at
-        text = line.lstrip()
-        if is_certain:
-            line = line[min(draft.margin - 1, len(line) - len(text)) :]
-            if syntax.JAX_NOTE.match(text):
-                draft.is_filtered = True
-                return
-            if draft.is_quoting and self._read_quoted(text):
-                return
-        draft.lines.append(line)
-        draft.is_quoting = text.endswith(syntax.HEADER + ":")
-
-    def _read_quoted(self, text: str) -> bool:
-        """Reads a line of the traceback that the open message quotes. False once that has ended."""
-        draft = self._open
-        assert draft is not None
-        frames = draft.quoted_frames
-        if frame := syntax.frame_in(text[: syntax.MAX_SYNTAX_CHARS]):
-            frames.append(frame)
-        elif found := syntax.exception_in(text, is_expected=bool(frames)):
-            draft.quoted, draft.is_quoting = Raised(*found, tuple(frames)), False
-            draft.lines.append(text)
-        elif frames and not frames[-1].source and not syntax.AFTER_MESSAGE.match(text, 0, 120):
-            frames[-1] = replace(frames[-1], source=text)
-        elif not syntax.ELISION.match(text):
-            draft.is_quoting = False
-            return False
-        return True
-
-    def _read_in_stack(self, line: str, text: str, indent: int) -> None:
-        stack = self._stack
-        assert stack is not None
+    def _read_in_stack(self, stack: list[Frame], line: str, text: str, indent: int) -> None:
         is_indented = indent > self._frame_indent and bool(stack)
         if syntax.ELISION.match(text):
             return
@@ -289,7 +221,7 @@ class _Reader:
             text, is_expected=not is_indented and (bool(stack) or ": " in text)
         ):
             self._begin_exception(*found)
-        elif not is_indented and syntax.AFTER_MESSAGE.match(text, 0, 120):
+        elif not is_indented and syntax.follows_message(text):
             self._read_outside(line, text, indent)
         elif stack and (is_indented or self._continues_source(text)):
             self._take_source(text)
@@ -300,7 +232,6 @@ class _Reader:
 
     def _continues_source(self, text: str) -> bool:
         """Whether a line with no telling indentation is source all the same."""
-        assert self._stack
         if self._expects_source:
             return self._frame_indent == 0 or bool(_CODE.match(text))
         return self._is_above_unclosed() or bool(self._lines[self._at - 1].strip() and _CODE.match(text))
@@ -357,14 +288,13 @@ class _Reader:
 
     def _begin_exception(self, error_class: str, text: str, margin: int = 0) -> None:
         frames = self._begin_stack()
-        draft = _Draft(error_class, [text], frames, self._link if self._drafts else Link.NONE, margin)
-        draft.is_quoting = text.endswith(syntax.HEADER + ":") or error_class.endswith("RayTaskError")
+        draft = Draft(error_class, [text], frames, self._link if self._drafts else Link.NONE, margin)
         self._drafts.append(draft)
         self._open, self._stack, self._link, self._last = draft, None, Link.NONE, self._at
         self._expects_source, self._entry_start = False, None
 
     def _close_chain(self) -> None:
         if self._drafts:
-            self._chains.append(Located(tuple(map(_Draft.finish, self._drafts)), self._first, self._last))
+            self._chains.append(Located(tuple(map(Draft.finish, self._drafts)), self._first, self._last))
         self._orphans += self._stack or ()
         self._drafts, self._open, self._stack, self._link, self._marked = [], None, None, Link.NONE, None

@@ -9,6 +9,7 @@ from assistant.tracebacks.model import Frame
 
 # Longer than any path with its function, and short enough that no pattern can take long.
 MAX_SYNTAX_CHARS = 600
+_MAX_AFTER_MESSAGE_CHARS = 120
 
 HEADER = "Traceback (most recent call last)"
 
@@ -59,6 +60,10 @@ AFTER_MESSAGE = re.compile(
     r"|In ?\[\d*\]:|>>>|\$ |```|\"\"\"$|##\[|srun: |make(?:\[\d+\])?: |\[Pipeline\]|section_(?:start|end):"
     r"|Process finished with|Error: Process completed|\S+ exited with code|[^%]{0,80}%\|"
 )
+
+
+def follows_message(line: str) -> bool:
+    return AFTER_MESSAGE.match(line, 0, _MAX_AFTER_MESSAGE_CHARS) is not None
 
 
 def frame_in(text: str) -> Frame | None:
