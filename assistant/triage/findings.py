@@ -14,6 +14,7 @@ MAX_FAILURES_PER_LOG = 200_000
 MAX_MESSAGE_CHARS = 4000
 _MAX_EXCERPT_CHARS = 400
 _EXCERPT_MESSAGE_LINES = 6
+_ENTRY_RULE = "_ " * 8 + "_"
 
 
 @dataclass(slots=True)
@@ -81,6 +82,16 @@ def chain_of_test(texts: Sequence[str]) -> Chain:
     if chains:
         return next((chain for chain in chains if any(raised.frames for raised in chain)), chains[0])
     return (Raised("", next((text.strip() for text in texts if text.strip()), "")),)
+
+
+def chain_of_entry(texts: Sequence[str]) -> Chain:
+    """Like `chain_of_test`, for an entry of pytest's, in which arguments and source come first."""
+    return chain_of_test([_ENTRY_RULE, *texts])
+
+
+def chain_of_summary(message: str) -> Chain:
+    """The exception that a runner gives in short, as `Class: message` or `assert ...`."""
+    return chain_of_test([f"E   {line}" for line in message.split("\n")])
 
 
 def is_group(raised: Raised) -> bool:

@@ -173,7 +173,7 @@ def _with_distinct_ids(groups: list[Group]) -> list[Group]:
     """Two causes may stand on lines that read alike: their order in the project tells them apart."""
     seen: Counter[str] = Counter()
     distinct = []
-    for group in sorted(groups, key=lambda group: _position(group.origin or group.user_frame)):
+    for group in sorted(groups, key=lambda group: _position(group.frame_at_fault)):
         seen[group.id] += 1
         distinct.append(
             group if seen[group.id] == 1 else replace(group, id=_digest(group.id, str(seen[group.id])))

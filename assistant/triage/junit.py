@@ -15,7 +15,7 @@ from assistant.tracebacks.envelopes import without_colour
 from assistant.tracebacks.model import Raised
 from assistant.tracebacks.syntax import reported_in
 from assistant.triage import rerun
-from assistant.triage.findings import Findings, chain_of_test
+from assistant.triage.findings import Findings, chain_of_entry, chain_of_summary
 from assistant.triage.report import LogLine, Phase
 from assistant.triage.sources import UnreadableLogError
 
@@ -103,9 +103,9 @@ class _Handler(ContentHandler):
     def _report(self, fault: dict[str, str]) -> None:
         said = fault.get("message", "")
         texts = without_colour(("".join(self._text).rstrip() or said).replace("#x1B", "\x1b")).split("\n")
-        chain = chain_of_test(["_ " * 8 + "_", *texts])
+        chain = chain_of_entry(texts)
         if not chain[-1].error_class and reported_in(said):
-            chain = chain_of_test([f"E   {line}" for line in said.split("\n")])
+            chain = chain_of_summary(said)
         elif not chain[-1].error_class:
             chain = (Raised(fault.get("type", ""), chain[-1].message or said),)
         phase = next((phase for start, phase in _PHASES.items() if said.startswith(start)), Phase.CALL)

@@ -7,8 +7,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from assistant.answer import Result
+from assistant.page import page_of
 from assistant.tracebacks.model import Chain, Frame
 from assistant.tracebacks.syntax import HEADER
+from records.prose import Prose
 
 
 class Phase(StrEnum):
@@ -108,6 +110,10 @@ class Group:
         return ": ".join(filter(None, [self.error_class.rpartition(".")[2], first_line]))
 
     @property
+    def frame_at_fault(self) -> Frame | None:
+        return self.origin or self.user_frame
+
+    @property
     def stops_collection(self) -> bool:
         return any(failure.phase is Phase.COLLECTION for failure in self.failures)
 
@@ -143,6 +149,11 @@ class JaxWarning:
     message: str
     count: int = 1
     result: Result | None = None
+
+    @property
+    def advice(self) -> Prose:
+        """The first solution, if the catalogue has one."""
+        return next(iter(page_of(self.result).solutions), ()) if self.result else ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,11 +9,19 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 MAX_LINE_BYTES = 1 << 20
 # The library uses SIMD for leftmost matches of a few dozen patterns: two such passes beat one plain one.
 _PATTERNS_PER_PASS = 48
+# About one frame with the source that pytest echoes: little is decoded in vain.
+_STRETCH_BYTES = 4096
 
 
 class LineReader(Protocol):
-    def read(self, number: int, line: str, is_hit: bool) -> bool:
-        """Takes a line, and says whether it wants the next one even if that holds no trigger."""
+    """Both methods say whether the reader wants the next line, even if that holds no trigger."""
+
+    def read_hit(self, number: int, line: str) -> bool:
+        """Takes a line that holds a trigger."""
+        ...
+
+    def read_stretch(self, number: int, text: str) -> bool:
+        """Takes lines that hold none. `number` is that of the first."""
         ...
 
 
@@ -27,31 +35,34 @@ class Scanner:
             for at in range(0, len(patterns), _PATTERNS_PER_PASS)
         ]
 
-    def scan(self, blocks: Iterable[bytes], reader: LineReader) -> None:
-        number, wants_next = 1, False
-        for chunk in _whole_lines(blocks):
-            hits = sorted(
-                start for each in self._automata for _, start, _ in each.find_matches_as_indexes(chunk)
-            )
-            hits.append(len(chunk))
-            at = hit_index = 0
-            while at < len(chunk):
-                hit = hits[hit_index]
-                if not wants_next:
-                    start = max(at, chunk.rfind(b"\n", at, hit) + 1)
-                    number += chunk.count(b"\n", at, start)
-                    if hit == len(chunk):
-                        break
-                    at = start
-                end = chunk.index(b"\n", at)
-                wants_next = reader.read(number, chunk[at:end].decode(errors="replace"), hit <= end)
-                while hits[hit_index] <= end:
-                    hit_index += 1
-                at, number = end + 1, number + 1
+    def scan(self, blocks: Iterable[bytes], reader: LineReader) -> bool:
+        """Whether the log ends in the middle of a line."""
+        number, wants_next, is_ended = 1, False, True
+        for chunk in _chunks(blocks):
+            if not (is_ended := chunk.endswith(b"\n")):
+                chunk += b"\n"
+            at = 0
+            for hit in (*self._hits(chunk), len(chunk)):
+                if hit < at:
+                    continue
+                start = max(at, chunk.rfind(b"\n", at, hit) + 1)
+                while wants_next and at < start:
+                    end = chunk.index(b"\n", min(at + _STRETCH_BYTES, start - 1))
+                    wants_next = reader.read_stretch(number, chunk[at:end].decode(errors="replace"))
+                    at, number = end + 1, number + chunk.count(b"\n", at, end + 1)
+                number += chunk.count(b"\n", at, start)
+                if hit < len(chunk):
+                    end = chunk.index(b"\n", hit)
+                    wants_next = reader.read_hit(number, chunk[start:end].decode(errors="replace"))
+                    at, number = end + 1, number + 1
+        return not is_ended
+
+    def _hits(self, chunk: bytes) -> list[int]:
+        return sorted(start for each in self._automata for _, start, _ in each.find_matches_as_indexes(chunk))
 
 
-def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Chunks that end in a line feed."""
+def _chunks(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Each ends in a line feed, but for the last of a log that has none at its end."""
     rest = b""
     try:
         for block in blocks:
@@ -64,7 +75,7 @@ def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
             if len(rest) > 2 * MAX_LINE_BYTES:
                 rest = rest[: MAX_LINE_BYTES // 2] + b"\r" + rest[-MAX_LINE_BYTES // 2 :]
     except Exception:
-        yield rest + b"\n"  # A file that breaks off still has its last line read.
+        yield rest  # A file that breaks off still has its last line read.
         raise
     if rest:
-        yield rest + b"\n"
+        yield rest

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -13,6 +13,7 @@ from assistant.triage.findings import Findings
 from assistant.triage.listeners import LISTENERS
 from assistant.triage.listeners.process import MAX_BLOCK_LINES, Process
 from assistant.triage.scan import Scanner
+from assistant.triage.sources import UnreadableLogError
 from assistant.versions import jax_version_in
 
 MAX_PROCESSES = 20_000
@@ -38,6 +39,8 @@ _VERSION_TRIGGERS = (
 )
 _NOT_IN_USE = re.compile(r"(?i)uninstall|existing installation|^ *- jax")
 _PROGRESS_BAR = re.compile(r".{0,200}?\d%\|[^|]{0,400}\|[^\[\]]{0,80}\[[^\]]{0,400}\]")
+# Marks of what is taken out of a line before a listener hears it.
+_CLUTTER = ("\r", "%|", "x across")
 _RAY_REPEAT = re.compile(r" ?\[repeated \d+x across cluster\].*")
 
 
@@ -50,7 +53,9 @@ def _scanner() -> Scanner:
 def read_text_log(blocks: Iterable[bytes], findings: Findings) -> None:
     log = _TextLog(findings)
     try:
-        _scanner().scan(blocks, log)
+        # A killed job also lacks its totals, and a pasted log its last line feed. Only both are proof.
+        if _scanner().scan(blocks, log) and log.last_writer and log.last_writer.is_mid_report:
+            raise UnreadableLogError("It is truncated in the middle of a test report; its start was triaged.")
     finally:
         log.finish()
 
@@ -62,10 +67,38 @@ class _TextLog:
         self._inner_envelope = Envelope()  # Prefixes inside the text of JSON records.
         self._processes: dict[tuple[str, str], Process] = {}
         self._busy: set[Process] = set()
+        self.last_writer: Process | None = None
         self._wait_until = self._last_hit = 0
         self._versions: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
 
-    def read(self, number: int, line: str, is_hit: bool) -> bool:
+    def read_hit(self, number: int, line: str) -> bool:
+        return self._read_line(number, line, is_hit=True)
+
+    def read_stretch(self, number: int, text: str) -> bool:
+        text = without_colour(text).replace("\r\n", "\n").rstrip("\r")
+        lines = text.split("\n")
+        is_plain = not any(mark in text for mark in _CLUTTER)
+        at = 0
+        while at < len(lines):
+            if is_plain and len(self._busy) == 1:
+                (process,) = self._busy
+                if taken := process.take(number + at, self._own_texts(process, lines, at)):
+                    at += taken
+                    self._wait_until = number + at + _MAX_LINES_WAITED
+            if not self._read_line(number + at, lines[at], is_hit=False):
+                return False
+            at += 1
+        return True
+
+    def _own_texts(self, process: Process, lines: list[str], start: int) -> Iterator[str]:
+        """Up to another process's line or a JSON record. The last is left to decide whether to read on."""
+        for at in range(start, len(lines) - 1):
+            job, rank, text = self._envelope.peel(lines[at])
+            if rank != process.rank or job != process.job or text[:1] == "{":
+                return
+            yield text
+
+    def _read_line(self, number: int, line: str, *, is_hit: bool) -> bool:
         job = rank = ""
         line = without_colour(line).rstrip("\r")
         # What follows a carriage return has a prefix of its own, or else is the same writer's.
@@ -125,6 +158,7 @@ class _TextLog:
                 return None
             key = (job, rank) if len(self._processes) < MAX_PROCESSES else ("", "")
             process = self._processes.setdefault(key, Process(self._findings, *key, LISTENERS))
+        self.last_writer = process
         if "x across" in text:
             text = _RAY_REPEAT.sub("", text)
         if is_hit and not text.startswith(('  File "', "E ")):

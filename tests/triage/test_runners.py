@@ -3,9 +3,12 @@
 import json
 import shlex
 import sys
+from itertools import zip_longest
 
 import pytest
 
+from assistant.triage.listeners.process import Listener
+from assistant.triage.listeners.pytest import PytestListener
 from assistant.triage.report import Phase
 from assistant.triage.run import triage_text
 
@@ -116,7 +119,42 @@ def test_a_count_that_differs_from_the_runners_is_told(log_of, assistant):
 def test_a_log_that_breaks_off_is_told_and_keeps_its_failures(log_of, assistant):
     report = triage_text(log_of("native").partition("= FAILURES")[0], assistant)
     assert report.failure_count == 12
-    assert "ends before pytest's totals" in report.problems[0]
+    truncated, incomplete = report.problems
+    assert "truncated" in truncated
+    assert "ends before pytest's totals" in incomplete
+
+
+def test_a_log_cut_inside_a_line_of_the_report_is_truncated(log_of, assistant):
+    log = log_of("native")
+    report = triage_text(log[: log.rindex('  File "') + 12], assistant)
+    assert "truncated" in report.files[0].error
+    assert report.failure_count == 12
+
+
+def test_a_killed_run_or_a_lost_line_feed_is_not_called_truncated(log_of, assistant):
+    log = log_of("native")
+    killed, without_totals = log[: log.index(" PASSED")], log.rstrip().rpartition("\n")[0] + "\n"
+    quiet = without_totals[without_totals.index("rootdir") :].rstrip()  # With -qq, no totals are due.
+    for text in (killed, without_totals, quiet):
+        (file,) = triage_text(text, assistant).files
+        assert file.error is None
+        assert "ends before pytest's totals" in file.notices[0]
+    assert triage_text(log.rstrip(), assistant).problems == ()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_reading_entries_in_bulk_gives_what_line_by_line_gives(log_of, assistant, monkeypatch, line_end):
+    lines = log_of("long").splitlines()
+    # Rank 1 runs alone at first, and then between the lines of rank 0.
+    alone = len(lines) // 2
+    mixed = [f"1: {line}" for line in lines[:alone]]
+    for pair in zip_longest(lines, lines[alone:]):
+        mixed += [f"{rank}: {line}" for rank, line in enumerate(pair) if line is not None]
+    log = line_end.join([*mixed, ""])
+    in_bulk = triage_text(log, assistant)
+    monkeypatch.setattr(PytestListener, "take", Listener.take)
+    assert in_bulk == triage_text(log, assistant)
+    assert (in_bulk.headline, in_bulk.problems) == ("12 failures, 7 causes", ())
 
 
 def test_each_leaf_of_a_group_is_a_failure(run_files, assistant):

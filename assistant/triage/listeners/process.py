@@ -27,6 +27,15 @@ class Listener(ABC):
     def hear(self, number: int, text: str) -> bool:
         """Whether the line is this listener's own."""
 
+    def take(self, number: int, texts: Iterable[str]) -> int:
+        """A fast path while busy: keeps the first lines that need no reading, and says how many."""
+        return 0
+
+    @property
+    def is_mid_report(self) -> bool:
+        """Whether all tests have run, and the runner is sure to print more about them."""
+        return False
+
     def interrupt(self) -> None:  # noqa: B027 - Only those that cannot see their own end need this.
         """Something else has begun."""
 
@@ -62,6 +71,13 @@ class Process:
                     self._owner = listener
                 break
         return self._owner.is_busy
+
+    def take(self, number: int, texts: Iterable[str]) -> int:
+        return self._owner.take(number, texts)
+
+    @property
+    def is_mid_report(self) -> bool:
+        return self._is_in_run and self._owner.is_mid_report
 
     def interrupt(self) -> None:
         self._owner.interrupt()
@@ -111,8 +127,8 @@ class Process:
         return replace(failure, test=test, rerun=rerun, job=job, ranks=ranks, root=self.root)
 
 
-def keep(block: list[LogLine], number: int, text: str) -> None:
-    """Adds a line to a block, within the limits."""
-    if len(block) >= MAX_BLOCK_LINES:
+def keep(block: list[LogLine], number: int, *texts: str) -> None:
+    """Adds lines to a block, within the limits. `number` is that of the first."""
+    block += [LogLine(at, text[:MAX_BLOCK_LINE_CHARS]) for at, text in enumerate(texts, number)]
+    while len(block) > MAX_BLOCK_LINES:
         del block[MAX_BLOCK_LINES // 4 : MAX_BLOCK_LINES // 2]
-    block.append(LogLine(number, text[:MAX_BLOCK_LINE_CHARS]))

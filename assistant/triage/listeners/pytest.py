@@ -1,7 +1,9 @@
 """pytest's report, in every traceback style. `pytest_run` pairs what is read here with the tests' ids."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum, auto
+from itertools import takewhile
 
 from assistant.tracebacks import syntax
 from assistant.triage.listeners.process import Listener, Process, keep
@@ -63,10 +65,21 @@ class PytestListener(Listener):
             keep(self._block, number, text)
             return True
         if not (self.is_busy or self.process.is_hit):
-            return self._in not in (_In.NOTHING, _In.PROGRESS)
+            return self.is_mid_report
         is_own = self._read(number, text.rstrip())
         self.is_busy = self._in in (_In.ENTRY, _In.CRASH_LINES, _In.SUMMARY)
         return is_own
+
+    def take(self, number: int, texts: Iterable[str]) -> int:
+        if self._in is not _In.ENTRY:
+            return 0
+        body = list(takewhile(lambda text: not text.startswith(_MAY_END_ENTRY), texts))
+        keep(self._block, number, *body)
+        return len(body)
+
+    @property
+    def is_mid_report(self) -> bool:
+        return self._in not in (_In.NOTHING, _In.PROGRESS)
 
     def finish(self) -> None:
         self._close_block()

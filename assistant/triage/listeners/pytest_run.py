@@ -8,7 +8,7 @@ from itertools import islice
 from assistant.tracebacks import syntax
 from assistant.tracebacks.model import Chain, Raised
 from assistant.triage import rerun
-from assistant.triage.findings import MAX_MESSAGE_CHARS, chain_of_test
+from assistant.triage.findings import MAX_MESSAGE_CHARS, chain_of_entry, chain_of_summary, chain_of_test
 from assistant.triage.listeners.process import Process
 from assistant.triage.report import Failure, LogLine, Phase
 
@@ -71,8 +71,7 @@ class PytestRun:
         texts = [line.text for line in block[1:]]
         if texts and _WORKER_BANNER.match(texts[0]):
             del texts[0]
-        # The rule tells the reader that arguments and source come first.
-        chain = chain_of_test(["_ " * 8 + "_", *texts])
+        chain = chain_of_entry(texts)
         if not chain[-1].error_class and not chain[-1].frames:
             chain = chain_of_test(texts)
         self._add(title.removeprefix(prefix), chain, block, _PHASES.get(prefix, Phase.CALL))
@@ -149,7 +148,7 @@ class PytestRun:
         assert summary is not None
         text = summary.message
         if syntax.exception_in(text, is_expected=": " in text) or text.startswith("assert "):
-            chain = chain_of_test([f"E   {line}" for line in text.split("\n")])
+            chain = chain_of_summary(text)
         else:
             chain = (Raised("", text.strip() or "The log does not say why."),)
         phase = (

@@ -48,7 +48,7 @@ class TracebackListener(Listener):
         elif self._block and (syntax.CHAIN_LINK.match(stripped) or syntax.GROUP_RULE.match(stripped)):
             self._is_linked = not stripped.startswith("+" + "-" * 30)
         elif self.is_busy and not _PART.match(text, 0, syntax.MAX_SYNTAX_CHARS):
-            self._patience -= _LOG_LINE_COST if syntax.AFTER_MESSAGE.match(text, 0, 120) else 1
+            self._patience -= _LOG_LINE_COST if syntax.follows_message(text) else 1
             self.is_busy = self._patience > 0
             keep(self._block, number, text)
             return True
