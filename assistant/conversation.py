@@ -7,6 +7,8 @@ from assistant.follow_ups import FollowUp, Section, Step, read_follow_up
 from assistant.page import Page, page_of
 from assistant.service import Assistant
 
+_NOTHING_YET = "There is no error to follow up on yet. Paste a traceback, or describe what went wrong."
+
 
 @dataclass(frozen=True, slots=True)
 class Conversation:
@@ -17,6 +19,11 @@ class Conversation:
     shown: Result | None = None
     jax_version: str | None = None
     backend: str | None = None
+
+    @classmethod
+    def about(cls, result: Result) -> "Conversation":
+        """One that starts from a sure match, such as a cause in a triage report."""
+        return cls(answer=Answer(Status.MATCHED, (result,)), shown=result, jax_version=result.jax_version)
 
     @property
     def results(self) -> tuple[Result, ...]:
@@ -75,9 +82,6 @@ def open_record(assistant: Assistant, conversation: Conversation, key: str) -> R
     )
     result = next(known, None) or assistant.show(key, conversation.jax_version)
     return Reply(replace(conversation, shown=result), result=result)
-
-
-_NOTHING_YET = "There is no error to follow up on yet. Paste a traceback, or describe what went wrong."
 
 
 def _start_afresh(assistant: Assistant, previous: Conversation, text: str) -> Reply:

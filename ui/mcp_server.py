@@ -19,6 +19,8 @@ from assistant.triage.run import triage_text
 from records.errors import InputTooLargeError, JaxerrError
 from records.model import Summary
 from records.prose import plain_text
+from ui.links import site_label
+from ui.text import cut
 
 Json = dict[str, Any]
 JaxVersion = Annotated[str | None, Field(description="The user's JAX release, such as 0.4.30.")]
@@ -116,8 +118,7 @@ def _explanation(result: Result) -> Json:
         solutions=list(map(plain_text, page.solutions)),
         fixes=[{fix.language: fix.code, "checked": fix.badge} for fix in page.fixes],
         caveat=plain_text(page.caveat),
-        raised_at=page.site
-        and f"{page.site.path}:{page.site.line} in {page.site.package} {page.site.version}",
+        raised_at=page.site and site_label(page.site),
         source_note=page.source_note,
         credit=page.credit,
     )
@@ -144,7 +145,7 @@ def _cause(group: Group) -> Json:
         message=_shortened(group.headline),
         failures=len(group.failures),
         log_line=group.example.line,
-        user_line=_place(group.user_frame),
+        user_line=_place(group.frame_at_fault),
         tests=list(map(_shortened, group.tests[:_EXAMPLES_LISTED])),
         rerun=group.example.rerun,
         error=group.result and _reference(group.result.record.summary),
@@ -157,7 +158,7 @@ def _place(frame: Frame | None) -> str | None:
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_MESSAGE else text[: _LONGEST_MESSAGE - 1] + "…"
+    return cut(text, _LONGEST_MESSAGE)
 
 
 def _without_blanks(**fields: object) -> Json:

@@ -1,6 +1,5 @@
 """Answers and pages for a terminal."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from rich.console import Console, Group, RenderableType
@@ -13,16 +12,13 @@ from assistant.answer import NEXT_STEPS, Answer, Status
 from assistant.page import Page, page_of
 from records.model import Summary
 from records.prose import Prose, Span
+from ui.links import site_label
+from ui.text import cut
+from ui.text import printable as printable
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MAX_WIDTH = 110
 _MAX_HEADLINE = 300
 _VERDICT_STYLES = {Status.MATCHED: "green", Status.SUGGESTED: "yellow", Status.NONE: "red"}
-
-
-def printable(text: str) -> str:
-    """The text without anything that a terminal would obey."""
-    return _CONTROL.sub("", text)
 
 
 def show(renderable: RenderableType) -> None:
@@ -45,9 +41,9 @@ def page_renderable(page: Page) -> RenderableType:
 
 
 def _page_parts(page: Page) -> Iterator[RenderableType]:
-    yield _text(_shortened(page.title), "bold")
+    yield _text(cut(page.title, _MAX_HEADLINE), "bold")
     if page.headline != page.title:
-        yield _text(_shortened(page.headline), "red")
+        yield _text(cut(page.headline, _MAX_HEADLINE), "red")
     yield from _section("What it means", _prose(page.meaning))
     if frame := page.user_frame:
         place = _text(f"{frame.path}:{frame.line}" + (f" in {frame.function}" if frame.function else ""))
@@ -70,19 +66,23 @@ def _page_parts(page: Page) -> Iterator[RenderableType]:
 
 def _source(page: Page) -> Iterator[RenderableType]:
     site, excerpt = page.site, page.excerpt
-    code = excerpt and Syntax(
-        printable(excerpt.text),
-        "python",
-        theme="ansi_dark",
-        line_numbers=True,
-        start_line=excerpt.first_line,
-        highlight_lines={site.line} if site else None,
-        word_wrap=True,
+    code = (
+        None
+        if excerpt is None
+        else Syntax(
+            printable(excerpt.text),
+            "python",
+            theme="ansi_dark",
+            line_numbers=True,
+            start_line=excerpt.first_line,
+            highlight_lines={site.line} if site else None,
+            word_wrap=True,
+        )
     )
     if site is None:
         yield from _section("Source", code)
         return
-    place = _text(f"{site.path}:{site.line} in {site.package} {site.version}")
+    place = _text(site_label(site))
     condition = _prose((Span("when "), Span(site.condition, is_code=True))) if site.condition else None
     releases = _text(f"In releases: {', '.join(page.releases)}", "dim")
     yield from _section("Source", place, _text(page.source_note, "yellow"), condition, code, releases)
@@ -114,7 +114,8 @@ def _listed(items: Sequence[Prose], *, numbered: bool = False) -> Table | None:
 
 
 def _summaries(summaries: Sequence[Summary]) -> Table | None:
-    return _grid([("•", _text(_shortened(each.label)) + Text(f" ({each.key})", "dim")) for each in summaries])
+    labels = (_text(cut(each.label, _MAX_HEADLINE)) + Text(f" ({each.key})", "dim") for each in summaries)
+    return _grid([("•", label) for label in labels])
 
 
 def _grid(rows: list[tuple[str, Text]]) -> Table | None:
@@ -124,7 +125,3 @@ def _grid(rows: list[tuple[str, Text]]) -> Table | None:
     for row in rows:
         table.add_row(*row)
     return table if rows else None
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _MAX_HEADLINE else text[: _MAX_HEADLINE - 1] + "…"

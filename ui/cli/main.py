@@ -42,7 +42,7 @@ def main() -> int:
         status: int = command.run(arguments)
         sys.stdout.flush()
     except JaxerrError as error:
-        from ui.terminal import printable
+        from ui.text import printable
 
         print(f"jaxerr: {printable(str(error))}", file=sys.stderr)
         return _BAD_USAGE

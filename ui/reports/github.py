@@ -53,7 +53,7 @@ def _of_cause(level: str, cause: Cause) -> str:
     title = one_line(
         f"{counted(cause.count, 'failure')}: {page.title if page else cause.headline}", _MAX_TITLE_CHARS
     )
-    frame = cause.group.origin or cause.group.user_frame
+    frame = cause.group.frame_at_fault
     place = {"file": frame.path, "line": str(frame.line)} if frame and frame.path.endswith(".py") else {}
     return _command(level, "\n\n".join(filter(None, parts)), **place, title=title)
 

@@ -1,14 +1,12 @@
 """What every format for people says about a report, as plain text that is yet to be escaped."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from urllib.parse import quote
 
-from assistant.answer import Result
 from assistant.page import Page, page_of
 from assistant.tracebacks.model import Frame
 from assistant.triage.report import Group, JaxWarning, LogLine, Phase, Report, counted
+from ui.links import site_label, web_link
 from ui.reports.inert import inert, one_line
 
 NOT_KNOWN = "No JAX error that jaxerr knows."
@@ -67,12 +65,7 @@ def summary_line(report: Report) -> str:
 
 
 def raise_site(page: Page) -> str:
-    site = page.site
-    return (
-        one_line(f"{site.path}:{site.line} in {site.package} {site.version}", _MAX_VALUE_CHARS)
-        if site
-        else ""
-    )
+    return one_line(site_label(page.site), _MAX_VALUE_CHARS) if page.site else ""
 
 
 def warning_place(warning: JaxWarning) -> str:
@@ -80,21 +73,12 @@ def warning_place(warning: JaxWarning) -> str:
     return f"{one_line(warning.file, _MAX_VALUE_CHARS)}:{warning.line}{times}"
 
 
-def web_link(result: Result) -> str:
-    base = os.environ.get("JAXERR_WEB_URL", "").rstrip("/")
-    return (
-        f"{base}/?error={quote(result.record.summary.key)}"
-        if base.startswith(("http://", "https://"))
-        else ""
-    )
-
-
 def _cause(number: int, group: Group, report: Report) -> Cause:
     example, result = group.example, group.result or group.guess
     tags = ["new" if group.is_new else "known"] if report.has_baseline else []
     tags += [tag for phase, tag in _PHASE_TAGS.items() if any(f.phase is phase for f in group.failures)]
     tags += ["odd rank"] if group.odd_ranks else []
-    frame = group.origin or group.user_frame
+    frame = group.frame_at_fault
     return Cause(
         number,
         group,
@@ -107,7 +91,7 @@ def _cause(number: int, group: Group, report: Report) -> Cause:
         tuple(LogLine(line.number, inert(line.text)) for line in example.excerpt),
         page_of(result) if result else None,
         group.result is None and result is not None,
-        web_link(result) if result else "",
+        web_link(result.record.summary.key) if result else "",
     )
 
 
@@ -120,7 +104,7 @@ def _message(group: Group) -> str:
 def _facts(group: Group, shows_logs: bool) -> tuple[Fact, ...]:
     logs = [f"{file} ({count:,})" for file, count in group.count_by_file.most_common()] if shows_logs else []
     facts = [
-        _fact("Your line", _frame(group.origin or group.user_frame)),
+        _fact("Your line", _frame(group.frame_at_fault)),
         _fact("Reached from", _frame(group.user_frame if group.origin else None)),
         _fact("Wrapped in", [group.example.wrapped_in]),
         *(_fact("Varies", [f"{part.name} ‹{_choices(part.values, part.count)}›"]) for part in group.varying),

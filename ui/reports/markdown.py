@@ -5,11 +5,11 @@ Text from a log stands only in code spans and fences, where GitHub sees no menti
 
 import re
 from collections.abc import Iterable, Iterator
-from urllib.parse import quote
 
-from assistant.page import Page, page_of
+from assistant.page import Page
 from assistant.triage.report import Report, counted
 from records.prose import Prose
+from ui.links import linkable
 from ui.reports.inert import inert, one_line
 from ui.reports.layout import GUESS, NOT_KNOWN, Cause, causes_of, raise_site, summary_line, warning_place
 
@@ -62,8 +62,7 @@ def _overview(report: Report, causes: list[Cause]) -> Iterator[str]:
         yield "\n".join(["\n### Fixed since the baseline\n", *_bullets(fixed)])
     if report.warnings:
         warnings = [
-            f"{_code(warning.message, 200)} ({_code(warning_place(warning), 240)}) "
-            + "".join(map(_prose, page_of(warning.result).solutions[:1] if warning.result else ()))
+            f"{_code(warning.message, 200)} ({_code(warning_place(warning), 240)}) " + _prose(warning.advice)
             for warning in report.warnings
         ]
         yield "\n".join(["\n### JAX warnings\n", *_bullets(warnings)])
@@ -108,8 +107,7 @@ def _bullets(items: list[str]) -> Iterable[str]:
 
 
 def _link(label: str, url: str | None) -> str:
-    is_safe = url is not None and url.startswith(("https://", "http://"))
-    return f"[{label}]({quote(url or '', safe=':/?=#%')})" if is_safe else label
+    return f"[{label}]({address})" if (address := linkable(url)) else label
 
 
 def _prose(prose: Prose) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from assistant.page import Page, page_of
+from assistant.page import Page
 from assistant.triage.report import Report, counted
 from records import prose
 from ui.reports.inert import inert, one_line
@@ -63,8 +63,7 @@ def _first_screen(report: Report, causes: list[Cause], width: int) -> Iterator[T
         yield from (Text(), Text("JAX warnings", "bold yellow"))
     for warning in report.warnings[:_MAX_LISTED]:
         yield Text("  " + one_line(warning.message, width - 2))
-        solutions = page_of(warning.result).solutions[:1] if warning.result else ()
-        advice = " ".join([f"{warning_place(warning)}.", *map(prose.plain_text, solutions)])
+        advice = f"{warning_place(warning)}. {prose.plain_text(warning.advice)}"
         yield from (Text(f"    {line}", "dim") for line in _wrapped(advice, width - 4))
 
 

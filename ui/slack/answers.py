@@ -8,7 +8,8 @@ from assistant.follow_ups import Section
 from assistant.page import Page, page_of
 from records.prose import Span, parse_prose
 from records.templates import PLACEHOLDER
-from ui.reports.layout import raise_site, web_link
+from ui.links import web_link
+from ui.reports.layout import raise_site
 from ui.slack import blocks
 from ui.slack.blocks import Block, Message
 from ui.slack.buttons import Action, Buttons
@@ -60,7 +61,7 @@ def answer_message(reply: Reply, buttons: Buttons, *, in_full: bool = False) -> 
             parts += _section(section, page, result, buttons)
         if in_full or _is_unsure(reply):
             parts += _candidates(reply, buttons)
-    parts.append(_footer(page, result))
+    parts.append(_footer(page))
     if controls := list(_controls(reply, result, buttons, in_full)):
         parts.append(blocks.actions(controls))
     return Message(title, parts)
@@ -153,10 +154,10 @@ def _candidates(reply: Reply, buttons: Buttons) -> Iterator[Block]:
         )
 
 
-def _footer(page: Page, result: Result) -> Block:
+def _footer(page: Page) -> Block:
     # The miner makes a site's address. An imported record has no site, so its own never becomes a link.
     source = [(f"Source: {raise_site(page)}", page.site.url)] if page.site else []
-    web = [("Open in the browser", url)] if (url := web_link(result)) else []
+    web = [("Open in the browser", url)] if (url := web_link(page.key)) else []
     return blocks.links(*source, *web, (page.credit, None))
 
 

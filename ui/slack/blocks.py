@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
 
 from records.prose import Prose, Span
-from ui.terminal import printable
+from ui.links import linkable
+from ui.text import cut, printable
 
 Block = dict[str, Any]
 
@@ -73,8 +73,8 @@ def links(*labelled: tuple[str, str | None]) -> Block:
     """Small print in which each label leads to its address, if it has one. The addresses must be ours."""
     elements = []
     for label, url in labelled:
-        text, address = _escaped(label, _MAX_LABEL), quote(url or "", safe=":/?=#%")
-        if address.startswith(("https://", "http://")) and len(address) <= _MAX_URL:
+        text, address = _escaped(label, _MAX_LABEL), linkable(url)
+        if 0 < len(address) <= _MAX_URL:
             elements.append({"type": "mrkdwn", "text": f"<{address}|{text}>", "verbatim": True})
         else:
             elements.append(_plain_text(label, _MAX_LABEL))
@@ -125,7 +125,7 @@ def code(heading: str, text: str, language: str = "") -> list[Block]:
     pieces: list[list[str]] = []
     size = room
     for line in _literal(text).strip("\n").split("\n"):
-        line = line if len(line) <= room else line[: room - 1] + "…"
+        line = cut(line, room)
         size += len(line) + 1
         if size > room:
             pieces.append([])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from assistant.answer import Status
+from assistant.beside_logs import reply_beside
 from assistant.conversation import Conversation, Reply, open_record, reply_to
 from assistant.follow_ups import Section, read_follow_up
 from assistant.service import Assistant, checked_input
@@ -127,19 +127,14 @@ class Bot:
         """The files' report, and an answer to any error that it misses in a snippet or beside the files."""
         with self._triaging:
             report, snippets = triage_files(files, to.client, self._assistant)
-        turns = [_report_turn(report)]
-        text = text if report.groups else f"{text}\n{snippets}"
-        if not text.strip() or read_follow_up(text):
-            return turns
-        turn = self._answer(Topic(), text)
-        answer, shown = turn.topic.conversation.answer, turn.topic.conversation.shown
-        explained = {group.result.record.id for group in report.groups if group.result}
-        if answer is None or shown is None or shown.record.id in explained:
-            return turns
-        # Words beside a log mostly just introduce it, while beside a screenshot they are all there is.
-        if answer.status is Status.MATCHED or all(map(is_picture, files)):
-            return [*turns, turn] if report.groups or report.problems or report.warnings else [turn]
-        return turns
+        with self._searching:
+            reply = reply_beside(
+                self._assistant, report, text, snippets, is_only_pictures=all(map(is_picture, files))
+            )
+        if reply is None:
+            return [_report_turn(report)]
+        turn = Turn(Topic(reply.conversation), partial(answer_message, reply))
+        return [_report_turn(report), turn] if report.groups or report.problems or report.warnings else [turn]
 
     def _clicked(self, action: Action, click: Click) -> Turn:
         known = self.topics.get(click.ticket)

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from assistant.answer import Answer, Status
 from assistant.conversation import Conversation, Reply
-from assistant.page import page_of
 from assistant.triage.report import Report, counted
 from records.prose import Span
 from ui.reports.layout import NOT_KNOWN, Cause, Fact, causes_of, summary_line, warning_place
@@ -91,12 +89,9 @@ def _cause_view(cause: Cause) -> CauseView:
     if page := cause.page:
         advice = page.solutions[0] if page.solutions else page.meaning
         gist += blocks.passage(page.title.replace("`", "") if page.title != page.headline else "", advice)
-    state = Conversation()
-    if result := cause.group.result:
-        result = replace(result, user_frame=None)  # The facts give the user's line.
-        state = Conversation(
-            answer=Answer(Status.MATCHED, (result,)), shown=result, jax_version=result.jax_version
-        )
+    result = cause.group.result
+    # The facts give the user's line.
+    state = Conversation.about(replace(result, user_frame=None)) if result else Conversation()
     return CauseView(f"{cause.number}. {cause.headline}", tuple(gist), tuple(details), state)
 
 
@@ -113,7 +108,7 @@ def _closing(report: Report) -> Iterator[Block]:
         (
             Span(blocks.shortened(warning.message, _MAX_WARNING), is_code=True),
             Span(f" ({warning_place(warning)}) "),
-            *(next(iter(page_of(warning.result).solutions), ()) if warning.result else ()),
+            *warning.advice,
         )
         for warning in report.warnings[:_MAX_WARNINGS]
     ]

@@ -11,7 +11,7 @@ from assistant.bookmark import Bookmark
 from assistant.conversation import Reply
 from assistant.service import Assistant, checked_input
 from records.errors import JaxerrError
-from ui.terminal import printable
+from ui.text import printable
 from ui.web.render import AT_ONCE, clicked, panel, render, static_text
 
 _LONGEST_ECHO = 20_000

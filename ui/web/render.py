@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from assistant.answer import NEXT_STEPS
 from assistant.follow_ups import Section
 from assistant.page import page_of
+from assistant.triage.report import counted
 from records.prose import Prose, Span
 from records.templates import PLACEHOLDER
 from ui.web.highlight import code_lines, log_lines, source_lines
@@ -54,6 +55,7 @@ _TEMPLATES.globals.update(
     NEXT_STEPS=NEXT_STEPS,
     Section=Section,
     code_lines=code_lines,
+    counted=counted,
     log_lines=log_lines,
     page_of=page_of,
     source_lines=source_lines,

@@ -13,6 +13,7 @@ from assistant.triage.report import Report
 from assistant.triage.run import triage
 from records.errors import JaxerrError
 from ui import reports
+from ui.reports.chart import Chart
 from ui.web.gate import MAX_UPLOAD_MB
 from ui.web.render import panel, render, static_text
 
@@ -75,13 +76,10 @@ def _report_html(report: Report) -> str:
         (title, f"jaxerr-report.{suffix}", b64encode(reports.render(report, title.lower()).encode()).decode())
         for title, suffix in _DOWNLOADS.items()
     ]
-    failures = Counter(failure.file for group in report.groups for failure in group.failures)
-    logs = [log for log, _ in failures.most_common(_COLOURED_LOGS)]
     return render(
         "report.html",
         report=report,
         groups=report.groups[:_CAUSES_SHOWN],
-        logs=logs,
-        other_logs=len(failures) - len(logs),
+        chart=Chart(report, _COLOURED_LOGS),
         downloads=downloads,
     )
