@@ -12,7 +12,7 @@ import sys
 import time
 from dataclasses import dataclass
 
-from benchmarks.web import MESSAGES, PASTES_PER_QUESTION, QUESTIONS, TRACEBACK
+from benchmarks.traffic import PASTES_PER_QUESTION, QUESTIONS, paste
 from tests.slack.mock_slack import MockSlack, Receipt
 from tests.slack.running import running_bot
 
@@ -106,7 +106,7 @@ def _command(number: int) -> tuple[str, str]:
     turn, place = divmod(number, PASTES_PER_QUESTION + 1)
     if place == 0:
         return QUESTIONS[turn % len(QUESTIONS)], "Nearest by meaning"
-    return (TRACEBACK + MESSAGES[number % len(MESSAGES)]).format(number), f"model_{number}.py"
+    return paste(number), f"model_{number}.py"
 
 
 def _spread(seconds: list[float]) -> str:

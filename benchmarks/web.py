@@ -9,43 +9,17 @@ import asyncio
 import itertools
 import json
 import re
-import shutil
 import statistics
-import subprocess
-import sys
-import threading
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import aiohttp
 import psutil
 
-TRACEBACK = """Traceback (most recent call last):
-  File "/srv/app/train.py", line 88, in <module>
-    state = step(state, batch)
-  File "/srv/app/model_{0}.py", line 17, in step
-    return layer(batch)
-"""
-MESSAGES = (
-    "TypeError: dot_general requires contracting dimensions to have the same shape, got ({0},) and (9,).",
-    "TypeError: cannot reshape array of shape ({0},) (size {0}) into shape (4, 2) (size 8)",
-    "TypeError: add got incompatible shapes for broadcasting: ({0},), (4,).",
-    "TracerBoolConversionError: Attempted boolean conversion of traced array with shape bool[{0}].",
-    "jax.errors.JaxRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate {0} bytes.",
-)
-QUESTIONS = (
-    "why can't I use an if statement inside jit",
-    "how do I change one element of a jax array",
-    "vmap complains that my inputs have different sizes",
-    "grad only works when my function returns a scalar",
-    "the carry of my scan changes its dtype",
-    "jax runs out of GPU memory at start",
-)
-PASTES_PER_QUESTION = 2
+from benchmarks.traffic import PASTES_PER_QUESTION, QUESTIONS, paste
+from tests.servers import running_web
 
 # Sends a text, and gives the ids of the results and the whole response.
 Ask = Callable[[aiohttp.ClientSession, int, str], Awaitable[tuple[list[str], str]]]
@@ -82,7 +56,7 @@ async def load(url: str, server: psutil.Process, ask: Ask, clients: int, seconds
             if started > deadline:
                 return
             question = None if turn % (PASTES_PER_QUESTION + 1) else QUESTIONS[serial % len(QUESTIONS)]
-            text = question or (TRACEBACK + MESSAGES[serial % len(MESSAGES)]).format(serial)
+            text = question or paste(serial)
             try:
                 ids, body = await ask(session, number, text)
             except (aiohttp.ClientError, TimeoutError):
@@ -107,22 +81,6 @@ async def load(url: str, server: psutil.Process, ask: Ask, clients: int, seconds
     return tally
 
 
-@contextmanager
-def serving() -> Iterator[tuple[str, psutil.Process]]:
-    command = [str(Path(sys.executable).with_name("jaxerr")), "serve", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stderr
-            found = (re.search(r"jaxerr is at (\S+)", line) for line in process.stderr)
-            address = next(filter(None, found), None) or sys.exit("`jaxerr serve` did not start.")
-            threading.Thread(
-                target=shutil.copyfileobj, args=(process.stderr, sys.stderr), daemon=True
-            ).start()
-            yield address[1], psutil.Process(process.pid)
-        finally:
-            process.terminate()
-
-
 def percentiles(seconds: list[float]) -> str:
     cuts = statistics.quantiles(seconds, n=20, method="inclusive")
     return f"{cuts[9] * 1000:.0f} / {cuts[18] * 1000:.0f}"
@@ -138,7 +96,8 @@ def main() -> None:
         "| server CPU an answer, ms | errors | crossed | memory at start / half / end, MB |"
     )
     print("|---" * 9 + "|")
-    with serving() as (url, server):
+    with running_web() as running:
+        url, server = running.url, psutil.Process(running.process.pid)
         for route, ask in {"API": through_api, "chat": through_chat}.items():
             asyncio.run(load(url, server, ask, clients=1, seconds=1))  # Waits for the model.
             for clients, seconds in ((1, arguments.seconds / 6), (arguments.clients, arguments.seconds)):

@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
+from tests.servers import JAXERR
 from tests.slack.mock_slack import APP_TOKEN, BOT_TOKEN, PATIENCE_SECONDS, MockSlack, rate_limited
-from tests.slack.running import COMMAND, running_bot
+from tests.slack.running import running_bot
 from tests.slack.workspace import MATMUL
 from ui.slack.settings import Settings
 
@@ -21,7 +22,11 @@ def slack(home):
 def failure(slack, transport, *arguments, **variables):
     environment = slack.environment(transport) | variables
     done = subprocess.run(
-        [*COMMAND, *arguments], env=environment, capture_output=True, text=True, timeout=300
+        [JAXERR, "slack", "--port", "0", *arguments],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
     )
     assert done.returncode == 2
     assert "Traceback" not in done.stderr
@@ -32,18 +37,18 @@ def failure(slack, transport, *arguments, **variables):
 def test_it_answers_from_the_start_and_finishes_its_work_when_stopped(slack, transport):
     slack.scopes = "commands,chat:write,app_mentions:read,im:history"
     # These two would switch Bolt to OAuth.
-    with running_bot(slack, transport, SLACK_CLIENT_ID="1", SLACK_CLIENT_SECRET="2") as (process, said):
+    with running_bot(slack, transport, SLACK_CLIENT_ID="1", SLACK_CLIENT_SECRET="2") as bot:
         slack.run(slack.deliver(slack.command("why can't I use an if statement inside jit")))
         assert slack.wait_until(lambda: slack.posts)
         slack.faults["respond"].append(rate_limited(1))
         slack.run(slack.deliver(slack.command(MATMUL)))
-        process.terminate()
-        assert process.wait(PATIENCE_SECONDS) == 0
+        bot.process.terminate()
+        assert bot.process.wait(PATIENCE_SECONDS) == 0
     question, paste = slack.posts
     assert "Nearest by meaning" in question.text
     assert question.buttons("Open")
     assert "dot_general requires contracting" in paste.text
-    assert "lacks files:read" in said
+    assert "lacks files:read" in bot.said
 
 
 @pytest.mark.parametrize(

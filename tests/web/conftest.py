@@ -1,18 +1,17 @@
 """The real `jaxerr serve` on a free port, and a real browser."""
 
 import os
-import re
 import shutil
 import subprocess
-import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Thread
 
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.servers import running_web
 
 PATIENCE_SECONDS = 60  # The server loads its model while the first tests run.
 QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -35,18 +34,8 @@ def serving(home, tmp_path_factory):
         temporary = tmp_path_factory.mktemp("server")
         environment = {name: value for name, value in os.environ.items() if name != "JAXERR_LOGIN"}
         environment |= {"JAXERR_HOME": str(home), "TMPDIR": str(temporary), **variables}
-        command = [Path(sys.executable).with_name("jaxerr"), "serve", "--port", "0"]
-        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
-            try:
-                said = ""
-                while not (address := re.search(r"jaxerr is at (\S+)", said)):
-                    line = process.stderr.readline()
-                    assert line, f"The server did not start:\n{said}"
-                    said += line
-                Thread(target=shutil.copyfileobj, args=(process.stderr, sys.__stderr__), daemon=True).start()
-                yield Server(address[1], temporary, process)
-            finally:
-                process.terminate()
+        with running_web(environment) as running:
+            yield Server(running.url, temporary, running.process)
 
     return start
 
