@@ -45,6 +45,16 @@ def payloads(result, **options):
     return answer_message(reply, Buttons("ticket"), **options).payloads()
 
 
+def test_a_lookbehind_stays_runnable_but_hides_no_mention():
+    def shown(code):
+        (payload,) = blocks.Message("code", blocks.code("", code)).payloads()
+        return payload
+
+    assert list(code_of(shown('re.compile(r"(?<!self)[.]key")'))) == ['re.compile(r"(?<!self)[.]key")']
+    for hiding in ("(?<!channel>)", "(?<!here|all)>", "(?<!subteam^S1>", "(?<!new>", "<!new word>"):
+        assert live_tokens(shown(hiding)) == []
+
+
 def test_every_record_fits_with_its_code_and_prose_whole(assistant):
     count = 0
     for count, result in enumerate(assistant.every_result(), start=1):  # noqa: B007

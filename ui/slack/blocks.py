@@ -30,9 +30,11 @@ _MAX_LABEL = 300
 _MAX_URL = 1000
 _MAX_SUMMARY = 300
 # Slack does not promise to ignore its tokens in literal text, so a zero-width space breaks each.
+# A regex's `(?<!x)` is no token, and must run when it is copied.
 _TOKEN_START = re.compile(
-    r"<(?=[!@#]|[a-z][a-z+.-]{0,20}://|mailto:|tel:|[^\s<>|]{1,200}\|[^<>]{0,200}>)"
-    r"|@(?=(?:here|channel|everyone)\b)",
+    r"<(?=[@#]|!(?:here|channel|everyone|group|subteam|date|\w*+[>|^])"
+    r"|[a-z][a-z+.-]{0,20}://|mailto:|tel:|[^\s<>|]{1,200}\|[^<>]{0,200}>)"
+    r"|(?<!\(\?)<(?=!)|@(?=(?:here|channel|everyone)\b)",
     re.IGNORECASE,
 )
 
