@@ -1,9 +1,10 @@
 """Decides which known error a paste holds. Loads no model."""
 
+import itertools
 import re
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from assistant.certainty import sort_out
 from assistant.provenance import Provenance
@@ -19,7 +20,7 @@ _FRAME_BONUS = 25.0
 _BACKEND_BONUS = 8.0
 _UNSURE_CONFIDENCE = 0.6
 _TEXTLESS_CONFIDENCE = 0.8
-_MAX_CHAINS = 200
+_MAX_EXCEPTIONS = 200
 _MAX_MESSAGE = 50_000
 _NOTICES = (Kind.WARNING, Kind.LOG)
 _SELF_DESCRIBING = re.compile(
@@ -52,10 +53,24 @@ class Candidate:
         return self.fit is not None and self.fit.alignment.is_complete
 
     @property
+    def is_warning(self) -> bool:
+        """A warning that a filter turned into an exception has a traceback, and does not count."""
+        is_raised = any(raised.frames or raised.quoted for raised in self.chain)
+        return self.fit is not None and self.fit.entry.kind == Kind.WARNING and not is_raised
+
+    @property
+    def is_notice(self) -> bool:
+        """Whether the program went on after these words."""
+        is_logged = self.fit is not None and self.fit.entry.kind in _NOTICES
+        return is_logged or (self.is_wrapper and not self.is_failure)
+
+    @property
     def rank(self) -> tuple[object, ...]:
         if not self.is_sure:
-            return (False, self.score)
-        return (True, not self.is_wrapper, self.is_failure, self.depth, not self.yields, self.score)
+            return (False, self.is_failure and bool(self.chain), self.score)
+        # A log line may hold the cause of a wrapper's failure. A warning only happens to stand above it.
+        standing = self.is_failure if self.is_wrapper else not self.is_warning
+        return (True, standing, not self.is_wrapper, self.is_failure, self.depth, not self.yields, self.score)
 
 
 class Identifier:
@@ -65,21 +80,22 @@ class Identifier:
 
     def candidates(self, paste: Paste, provenance: Provenance) -> list[Candidate]:
         """Every plausible record, best first, one for each guide."""
-        chains = list(dict.fromkeys(paste.chains))[:_MAX_CHAINS]
-        found = [candidate for chain in chains for candidate in self._in_chain(chain, provenance)]
+        found: list[Candidate] = []
+        has_unknown_failure = False
+        for raised, chain, depth in itertools.islice(_exceptions(paste), _MAX_EXCEPTIONS):
+            worded = list(self._in_message(raised, provenance.at(raised), chain, depth))
+            found += worded
+            if not any(candidate.is_sure for candidate in worded):
+                found += self._without_text(raised, chain, depth, is_worded=any(c.is_whole for c in worded))
+                has_unknown_failure |= bool(raised.frames) or any(each.is_failure for each in worded)
         found += self._in_message(Raised("", paste.loose, paste.frames), provenance)
+        if has_unknown_failure and all(candidate.is_notice for candidate in found if candidate.is_sure):
+            # However well a warning fits, the user asks about the exception.
+            found = [replace(candidate, is_sure=False) for candidate in found]
         best: dict[str, Candidate] = {}
         for candidate in sorted(found, key=lambda each: each.rank, reverse=True):
             best.setdefault(candidate.key, candidate)
         return list(best.values())
-
-    def _in_chain(self, chain: Chain, provenance: Provenance) -> Iterator[Candidate]:
-        for place, raised in enumerate(chain, 1 - len(chain)):
-            depth = -len(chain) if is_stack_carrier(raised) else place
-            found = list(self._in_message(raised, provenance, chain, depth))
-            yield from found
-            if not any(candidate.is_sure for candidate in found):
-                yield from self._without_text(raised, chain, depth, is_worded=any(c.is_whole for c in found))
 
     def _in_message(
         self, raised: Raised, provenance: Provenance, chain: Chain = (), depth: int = 0
@@ -134,6 +150,18 @@ class Identifier:
     def _emitted_at(self, frames: tuple[Frame, ...]) -> list[sqlite3.Row]:
         path = package_path(frames[-1]) if frames else ""
         return self._store.emitted_at(path, frames[-1].function.rpartition(".")[2]) if path else []
+
+
+def _exceptions(paste: Paste) -> Iterator[tuple[Raised, Chain, int]]:
+    """Each exception with its chain and depth. One that a message quotes lies deeper than that message."""
+    is_quoted = False
+    for chain in dict.fromkeys(paste.chains):
+        for place, raised in enumerate(reversed(chain), int(is_quoted)):
+            depth = -len(chain) - 1 if is_stack_carrier(raised) else -place
+            yield raised, chain, depth
+            if raised.quoted:
+                yield raised.quoted, chain, depth - 1
+        is_quoted = chain[-1].message.endswith(":")
 
 
 def _is_whole_native(fit: Fit) -> bool:

@@ -29,7 +29,7 @@ from records.model import Record, Summary
 MAX_INPUT_BYTES = 1_000_000
 MAX_RESULTS = 50
 _MAX_QUERY = 1500
-_NAMES_AN_ERROR = re.compile(r"\b[A-Z]\w*(?:Error|Exception): ")
+_NAMES_AN_ERROR = re.compile(r"\b[A-Z]\w*(?:Error|Exception): |^(?:ERROR|error|fatal)[:\[]")
 
 
 class Assistant:
@@ -76,7 +76,7 @@ class Assistant:
         if candidates and (is_error or candidates[0].is_sure or candidates[0].is_whole):
             status = Status.MATCHED if candidates[0].is_sure else Status.SUGGESTED
             results = self._from_candidates(candidates, paste, version)
-        elif provenance.shows_other or (is_error and not provenance.shows_jax):
+        elif provenance.shows_other or (is_error and not provenance.shows_jax) or _is_mute(paste, provenance):
             return Answer(Status.NONE)
         else:
             status = Status.SUGGESTED
@@ -191,6 +191,12 @@ def checked_input(text: str) -> str:
     if not text.strip():
         raise JaxerrError("Nothing to look up. Paste an error, or ask a question.")
     return text
+
+
+def _is_mute(paste: Paste, provenance: Provenance) -> bool:
+    """Whether a traceback, with no question beside it, leaves nothing of JAX's to search for."""
+    causes = (root_cause(chain) for chain in paste.chains)
+    return bool(paste.chains) and "?" not in paste.loose and all(map(provenance.says_nothing_of_jax, causes))
 
 
 def _query_of(text: str, paste: Paste) -> str:

@@ -18,11 +18,13 @@ Span = tuple[int, int]
 @dataclass(frozen=True, slots=True)
 class Alignment:
     """Of the template's literal text, `matched` was found, `skipped` is missing before the last find, and
-    `rest` is missing after it. `start` and `end` enclose the finds."""
+    `rest` is missing after it. `head` is as much of `skipped` as precedes the first find. `start` and `end`
+    enclose the finds."""
 
     matched: int
     skipped: int
     rest: int
+    head: int
     start: int
     end: int
     opens_with_value: bool
@@ -34,6 +36,11 @@ class Alignment:
     def is_complete(self) -> bool:
         return not self.skipped and not self.rest
 
+    @property
+    def stops_at_value(self) -> bool:
+        """Whether the finds end with a whole part, and the text after the next value is missing."""
+        return bool(self.rest) and self.finds[-1] in self.spans
+
 
 @lru_cache(maxsize=20_000)
 def _parts(template: str) -> tuple[str, ...]:
@@ -43,7 +50,7 @@ def _parts(template: str) -> tuple[str, ...]:
 def align(template: str, text: str) -> Alignment | None:
     parts = _parts(template)
     spans = _whole_parts(parts, text)
-    matched = skipped = missing = cursor = 0
+    matched = skipped = missing = head = cursor = 0
     finds: list[Span] = []
     for number, part in enumerate(parts):
         if span := spans[number]:
@@ -62,6 +69,7 @@ def align(template: str, text: str) -> Alignment | None:
             # Words that the text has in the middle of a part count as a difference too.
             inserted = min(in_text - cursor, _MIN_RUN) if offset else 0
             skipped, missing = skipped + missing + max(in_part - offset, inserted), 0
+            head = head if finds else skipped
             matched, offset, cursor = matched + length, in_part + length, in_text + length
             finds.append((in_text, cursor))
         missing += len(part) - offset
@@ -71,6 +79,7 @@ def align(template: str, text: str) -> Alignment | None:
         matched,
         skipped,
         missing,
+        head,
         finds[0][0],
         cursor,
         not parts[0],
@@ -87,6 +96,7 @@ def placeholder_values(template: str, alignment: Alignment, text: str) -> dict[s
     for number, name in enumerate(placeholder_names(template)):
         left, right = alignment.spans[number], alignment.spans[number + 1]
         opens, closes = not any(parts[: number + 1]), not any(parts[number + 1 :])
+        closes = closes or (alignment.stops_at_value and left == alignment.finds[-1])
         if (left or (opens and number == 0)) and (right or closes):
             names.append((name, opens, closes))
             spans.append((left[1] if left else 0, right[0] if right else size))

@@ -20,18 +20,28 @@ _PRIOR = {"frequent": 3.0, "common": 2.0, "occasional": 1.0}
 
 @dataclass(frozen=True, slots=True)
 class Fit:
-    """One template laid over a passage. `size` and `error_class` are the passage's own."""
+    """One template laid over a passage. `size` and `error_class` are the passage's own.
+
+    `follows_class` says that the template's class is named just before it, as in a wrapper's message.
+    """
 
     entry: Entry
     alignment: Alignment
     text: str
     size: int
     error_class: str
+    follows_class: bool = False
 
     @property
     def is_cut(self) -> bool:
         """Whether the passage ends while it still agrees with the template."""
         return bool(self.alignment.rest) and self.alignment.end >= self.size
+
+    @property
+    def skipped(self) -> int:
+        """The template's text that the passage lacks, but for an opening that was cut off."""
+        found = self.alignment
+        return found.skipped - found.head * (found.start == 0 and not self.error_class)
 
     @property
     def agreement(self) -> float:
@@ -41,7 +51,7 @@ class Fit:
         """
         found = self.alignment
         return found.matched / (
-            found.matched + found.skipped + (0 if self.is_cut else min(found.rest, _MOST_REST // 2))
+            found.matched + self.skipped + (0 if self.is_cut else min(found.rest, _MOST_REST // 2))
         )
 
     @property
@@ -50,7 +60,7 @@ class Fit:
 
     @property
     def opens_the_message(self) -> bool:
-        return self.alignment.start == 0 or self.alignment.opens_with_value
+        return self.alignment.start == 0 or self.alignment.opens_with_value or self.follows_class
 
     @property
     def is_verbatim(self) -> bool:
@@ -96,8 +106,17 @@ def fit_templates(anchors: Anchors, text: str, error_class: str = "") -> list[Fi
     fits = []
     for entry in anchors.candidates(squashed):
         if alignment := align(entry.message, squashed):
-            named_in_text = not error_class and f"{entry.error_class.lower()}:" in squashed
+            label = f"{entry.error_class.lower()}:"
+            follows_class = bool(entry.error_class) and squashed.endswith(label, 0, alignment.start)
+            is_named = follows_class or (not error_class and label in squashed)
             fits.append(
-                Fit(entry, alignment, text, size, entry.error_class if named_in_text else error_class)
+                Fit(
+                    entry,
+                    alignment,
+                    text,
+                    size,
+                    entry.error_class if is_named else error_class,
+                    follows_class,
+                )
             )
     return fits

@@ -5,9 +5,12 @@ import traceback
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pytest
+import scipy.signal
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
 from assistant.answer import Status
 from assistant.page import page_of
@@ -21,6 +24,18 @@ CONCATENATE = (
     "TypeError: Cannot concatenate arrays with shapes that differ in dimensions other than the one being "
     "concatenated: concatenating along dimension 0 for shapes (2, 3), (2, 4)."
 )
+FORK = (
+    "RuntimeWarning: os.fork() was called. os.fork() is incompatible with multithreaded code, and JAX is "
+    "multithreaded, so this will likely lead to a deadlock."
+)
+NO_GPU = (
+    "WARNING:absl:No GPU/TPU found, falling back to CPU. "
+    "(Set TF_CPP_MIN_LOG_LEVEL=0 and rerun for more info.)"
+)
+JAX_FRAME = """Traceback (most recent call last):
+  File "/env/site-packages/jax/_src/api.py", line 5, in f
+    g()
+"""
 
 
 def traceback_of(mistake):
@@ -63,10 +78,21 @@ def test_a_real_traceback_leads_to_its_error_and_the_user_s_line(assistant, mist
         lambda text: "\n".join(text[at : at + 37] for at in range(0, len(text), 37)),
         lambda text: textwrap.indent(textwrap.fill(text, 50), "> "),
         lambda text: text[:75],
+        lambda text: text[38:100],
+        lambda text: f"I am porting a PyTorch model and get {text}",
         lambda text: text.upper(),
         lambda text: f"since yesterday I get “{text}” and have no idea why",
     ],
-    ids=["saved", "cut mid-word", "quoted", "cut end", "upper case", "in a sentence"],
+    ids=[
+        "saved",
+        "cut mid-word",
+        "quoted",
+        "cut end",
+        "cut at both ends",
+        "beside torch",
+        "upper case",
+        "in a sentence",
+    ],
 )
 def test_a_damaged_paste_gives_the_same_error(assistant, damage):
     assert (
@@ -109,6 +135,111 @@ def test_a_failure_outranks_a_warning_above_it(assistant):
         "concatenate"
         in first(assistant, f"WARNING: {warning} Falling back to cpu.\n{CONCATENATE}").record.message
     )
+
+
+def test_a_warning_is_not_the_cause_of_a_wrapper_below_it(assistant):
+    failure = "jax.errors.JaxRuntimeError: INTERNAL: Mosaic failed to compile TPU kernel: the moon is full"
+    assert "Mosaic failed" in first(assistant, f"{FORK}\n{failure}").record.message
+
+
+@pytest.mark.parametrize("notice", [FORK, NO_GPU])
+def test_a_notice_is_no_sure_answer_to_an_unknown_exception(assistant, notice):
+    assert assistant.ask(notice).status is Status.MATCHED
+    assert assistant.ask(f"{notice}\n{JAX_FRAME}ValueError: the moon is full").status is Status.SUGGESTED
+
+
+def test_shared_closing_advice_does_not_name_the_message(assistant):
+    assert "No GPU/TPU" in first(assistant, f"jax 0.3.25\n{NO_GPU}").record.message
+
+
+def test_a_message_outranks_the_traceback_that_it_quotes(assistant):
+    class Settings:
+        def __hash__(self):
+            return jax.jit(lambda x: [1, 2][x])(1)
+
+    message = (
+        "ValueError: Non-hashable static arguments are not supported. An error occurred while trying to "
+        "hash an object of type <class 'Settings'>, Settings(). The error was:"
+    )
+    text = f"{JAX_FRAME}{message}\n{traceback_of(lambda: hash(Settings()))}"
+    assert "Non-hashable" in first(assistant, text).record.message
+
+
+def test_a_warning_that_was_raised_outranks_its_wrapper(assistant):
+    text = f"jax.errors.JaxRuntimeError: INTERNAL: CpuCallback error calling callback: {JAX_FRAME}{FORK}"
+    assert "os.fork()" in first(assistant, text).record.message
+
+
+def test_python_s_wording_is_jax_s_when_it_names_a_jax_array(assistant):
+    text = "TypeError: '<class 'jaxlib.xla_extension.ArrayImpl'>' object does not support item assignment"
+    assert "immutable" in first(assistant, text).record.message
+
+
+@pytest.mark.parametrize("stack", ["", JAX_FRAME])
+def test_a_short_message_outranks_the_callback_that_raised_it(assistant, stack):
+    wrapper = "jax.errors.JaxRuntimeError: INTERNAL: CpuCallback error calling callback: "
+    text = f"{wrapper}{stack}ValueError: Empty branch sequence"
+    assert first(assistant, text).record.message == "Empty branch sequence"
+
+
+def test_a_last_value_is_read_though_the_rest_was_left_out(assistant):
+    text = "NotImplementedError: Unimplemented primitive in Pallas Triton lowering: scatter"
+    assert "scatter" in first(assistant, text).values.values()
+
+
+@pytest.mark.parametrize(
+    ("text", "fragment"),
+    [
+        ("IndexError: Array boolean indices must be concrete.", "boolean indices"),
+        (
+            "RuntimeError: Resource exhausted: Out of memory while trying to allocate 64 bytes.",
+            "Out of memory",
+        ),
+        (
+            "TypeError: '<class 'DeviceArray'>' object does not support item assignment. "
+            "JAX arrays are immutable; perhaps you want jax.ops.index_update instead?",
+            "immutable",
+        ),
+    ],
+)
+def test_a_wording_older_than_the_index_is_matched(assistant, text, fragment):
+    assert fragment in first(assistant, text).record.message
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: np.gradient(np.ones(1)),
+        lambda: np.moveaxis(np.ones((2, 2)), [0, 1], [0]),
+        lambda: np.ones(2)[1.5],
+        lambda: scipy.signal.fftconvolve(np.ones((2, 3)), np.ones((3, 2)), "valid"),
+        lambda: Rotation.from_euler("abc", [1, 2, 3]),
+    ],
+)
+def test_the_originals_of_jax_s_wordings_get_no_answer(assistant, mistake):
+    text = traceback_of(mistake).replace(__file__, "script.py")
+    assert assistant.ask(text).status is Status.NONE
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{JAX_FRAME}AssertionError",
+        "import jax\nFileNotFoundError: [Errno 2] No such file or directory: 'weights'",
+        'File "/envs/jax/site-packages/torch/func.py", line 4, in f\nValueError: vmap got inconsistent sizes',
+        "RuntimeError: CUDA error: no kernel image is available for execution on the device",
+        "OutOfMemoryError: Out of memory allocating 8,000 bytes (allocated so far: 0 bytes).",
+        "ERROR: No matching distribution found for pillow==1.2",
+    ],
+)
+def test_an_error_with_nothing_of_jax_s_gets_no_suggestion(assistant, text):
+    assert assistant.ask(text).status is Status.NONE
+
+
+def test_the_end_of_a_very_long_chain_is_read(assistant):
+    link = "\n\nDuring handling of the above exception, another exception occurred:\n\n"
+    text = link.join([*(f"OSError: attempt {number} failed" for number in range(1000)), CONCATENATE])
+    assert "concatenate" in first(assistant, text).record.message
 
 
 def test_a_raise_without_text_is_found_by_its_frame(assistant):
