@@ -80,6 +80,8 @@ class Envelope:
         for layer in self.layers:
             if found := layer.match(line, at):
                 at = found.end()
+                if not layer.groups:
+                    continue
                 if found.lastgroup == "rank":
                     rank = f"{rank}/{found['rank']}" if rank else found["rank"]
                 elif found.lastgroup == "job":

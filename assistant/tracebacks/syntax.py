@@ -54,7 +54,7 @@ PYTEST_ENTRY_RULE = re.compile(r"(?:_ ){8}|_+ .* _+$")
 PYTEST_SUMMARY = re.compile(r"(?:FAILED|ERROR) \S+\.py\b.*? - (?=[\w.]+(?:Error|Exception)\b|assert )")
 
 # What a program, a runner or a shell prints next, and so cannot be the rest of a message.
-AFTER_MESSAGE = re.compile(
+_AFTER_MESSAGE = re.compile(
     r"\[?\d{4}-\d\d-\d\d[ T]\d\d:|\[?\d\d:\d\d:\d\d|[IWEF]\d{4} \d\d:"
     r"|\[?(?:DEBUG|INFO|WARNING|ERROR|CRITICAL)[\]: ]|={5,}|-{60,}$|-{3,} Captured |(?:FAILED|PASSED) "
     r"|In ?\[\d*\]:|>>>|\$ |```|\"\"\"$|##\[|srun: |make(?:\[\d+\])?: |\[Pipeline\]|section_(?:start|end):"
@@ -63,7 +63,7 @@ AFTER_MESSAGE = re.compile(
 
 
 def follows_message(line: str) -> bool:
-    return AFTER_MESSAGE.match(line, 0, _MAX_AFTER_MESSAGE_CHARS) is not None
+    return _AFTER_MESSAGE.match(line, 0, _MAX_AFTER_MESSAGE_CHARS) is not None
 
 
 def frame_in(text: str) -> Frame | None:

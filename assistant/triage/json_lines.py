@@ -10,6 +10,7 @@ from assistant.tracebacks.syntax import HEADER
 _TEXT_KEYS = ("log", "textPayload", "message", "msg", "event", "MESSAGE", "text", "line")
 _RANK_KEYS = ("rank", "process_index", "process_id", "worker", "pod", "pod_name")
 _MAX_DEPTH = 6
+_DECODER = json.JSONDecoder()
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 
 ESCAPED_HEADER = f"{HEADER}:\\n"
@@ -26,7 +27,7 @@ class Unpacked(NamedTuple):
 def unpack(line: str) -> Unpacked | None:
     """None if the line is no log record."""
     try:
-        record = json.loads(line)
+        record, end = _DECODER.raw_decode(line)
     except (ValueError, RecursionError):
         return None
     if not isinstance(record, dict):
@@ -35,7 +36,8 @@ def unpack(line: str) -> Unpacked | None:
     tracebacks = [text for text in _strings(record, _MAX_DEPTH) if HEADER in text and "\n" in text.rstrip()]
     if said and said.startswith('{"') and (inner := unpack(said)):  # A container's record of a program's.
         return inner
-    if said is None and not tracebacks:
+    # Words after a record may be another writer's, and are given up only for a traceback.
+    if not tracebacks and (said is None or line[end:].strip()):
         return None
     texts = dict.fromkeys(tracebacks if said is None else [said, *tracebacks])
     rank = next((str(record[key]) for key in _RANK_KEYS if isinstance(record.get(key), str | int)), "")

@@ -11,6 +11,7 @@ MAX_LINE_BYTES = 1 << 20
 _PATTERNS_PER_PASS = 48
 # About one frame with the source that pytest echoes: little is decoded in vain.
 _STRETCH_BYTES = 4096
+_NO_BREAK_SPACE = "\xa0".encode()
 
 
 class LineReader(Protocol):
@@ -41,6 +42,8 @@ class Scanner:
         for chunk in _chunks(blocks):
             if not (is_ended := chunk.endswith(b"\n")):
                 chunk += b"\n"
+            if _NO_BREAK_SPACE[:1] in chunk:  # As in text from a web page. One byte is found far faster.
+                chunk = chunk.replace(_NO_BREAK_SPACE, b" ")
             at = 0
             for hit in (*self._hits(chunk), len(chunk)):
                 if hit < at:

@@ -150,6 +150,8 @@ class _TextLog:
             process = self._read_text(number, job or inner_job, writer, text, is_hit)
         if record.is_whole and process:
             process.interrupt()
+            if not process.is_busy:
+                self._busy.discard(process)
 
     def _read_text(self, number: int, job: str, rank: str, text: str, is_hit: bool) -> Process | None:
         process = self._processes.get((job, rank))

@@ -1,13 +1,14 @@
 """Where logs come from, and what becomes of bad ones."""
 
 import gzip
+import json
 import random
 import zipfile
 
 import pytest
 
 from assistant.triage import logs
-from assistant.triage.run import triage
+from assistant.triage.run import triage, triage_text
 from assistant.triage.sources import BLOCK_BYTES
 
 LOG = b'Traceback (most recent call last):\n  File "a.py", line 3, in <module>\n    f()\nOSError: disk full\n'
@@ -97,6 +98,21 @@ def test_invalid_bytes_and_a_huge_line_lose_nothing(tmp_path, assistant):
     )
     (group,) = triage([tmp_path / "a.log"], assistant).groups
     assert (group.example.line, group.message) == (2, "disk f\ufffdll")
+
+
+def test_a_log_copied_from_a_web_page(assistant):
+    assert triage_text(LOG.decode().replace(" ", "\xa0"), assistant) == triage_text(LOG.decode(), assistant)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    ['{{"message": "lost", "stack": {}}} [repeated 2x across cluster]', "level=error stack={} took=3s"],
+)
+def test_tracebacks_in_strings_on_neighbouring_lines(assistant, shape):
+    stacks = [LOG.decode().replace("OSError", name) for name in ("OSError", "EOFError", "TypeError")]
+    log = "".join(shape.format(json.dumps(stack)) + "\n" for stack in stacks)
+    found = sorted((group.example.line, group.headline) for group in triage_text(log, assistant).groups)
+    assert found == [(1, "OSError: disk full"), (2, "EOFError: disk full"), (3, "TypeError: disk full")]
 
 
 @pytest.mark.parametrize("offset", range(0, len(LOG), 17))

@@ -7,6 +7,8 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
+from assistant.triage.baseline import compared
+from assistant.triage.report import KnownCause
 from assistant.triage.run import triage_text
 from ui.reports import FORMATS, render
 
@@ -165,3 +167,9 @@ def test_guesses_come_only_when_asked_and_only_for_jax(assistant):
         None,
         False,
     )
+
+
+def test_the_text_report_counts_the_fixed_causes_that_it_leaves_out(assistant):
+    gone = [KnownCause(str(number), "OSError", f"disk {number} full", 1) for number in range(13)]
+    text = render(compared(triage_text("all is well", assistant), gone), "text")
+    assert text.endswith("  OSError: disk 9 full\n  and 3 more\n")

@@ -59,12 +59,19 @@ def _first_screen(report: Report, causes: list[Cause], width: int) -> Iterator[T
         yield from (Text(), Text("Fixed since the baseline", "bold green"))
         for fixed in report.fixed[:_MAX_LISTED]:
             yield Text("  " + one_line(f"{fixed.error_class}: {fixed.message}", width - 2))
+        yield from _unlisted(len(report.fixed))
     if report.warnings:
         yield from (Text(), Text("JAX warnings", "bold yellow"))
     for warning in report.warnings[:_MAX_LISTED]:
         yield Text("  " + one_line(warning.message, width - 2))
         advice = f"{warning_place(warning)}. {prose.plain_text(warning.advice)}"
         yield from (Text(f"    {line}", "dim") for line in _wrapped(advice, width - 4))
+    yield from _unlisted(len(report.warnings))
+
+
+def _unlisted(count: int) -> Iterator[Text]:
+    if count > _MAX_LISTED:
+        yield Text(f"  and {count - _MAX_LISTED:,} more", "dim")
 
 
 def _details(cause: Cause, width: int) -> Iterator[Text]:

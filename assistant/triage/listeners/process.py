@@ -76,6 +76,10 @@ class Process:
         return self._owner.take(number, texts)
 
     @property
+    def is_busy(self) -> bool:
+        return self._owner.is_busy
+
+    @property
     def is_mid_report(self) -> bool:
         return self._is_in_run and self._owner.is_mid_report
 

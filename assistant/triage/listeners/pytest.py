@@ -28,7 +28,7 @@ _OTHER_OUTCOME = re.compile(r"(?:SUB)?(?:PASSED|SKIPPED|XFAIL|XPASS|RERUN)\b|!{3
 _PROGRESS = re.compile(r"(\S+\.py::.+?) (FAILED|ERROR)(?: +\[ *\d+[%/]\d*\])?$")
 _WORKER_PROGRESS = re.compile(r"\[gw\d+\](?: \[ *\d+[%/]\d*\])? (FAILED|ERROR) (\S+\.py::.+)")
 _SUMMARY_LINE = re.compile(r"(?:FAILED|ERROR) +\S+\.py(?:::|$| - )")
-_MAY_END_ENTRY = tuple("_=-!123456789")
+_MAY_END_ENTRY = frozenset("_=-!123456789")
 _LINE_ENDS = ("\n", "\r", "\x1b", "\\n")
 _MAX_TITLE_CHARS = 4000
 
@@ -61,7 +61,7 @@ class PytestListener(Listener):
         self._block: list[LogLine] = []
 
     def hear(self, number: int, text: str) -> bool:
-        if self._in is _In.ENTRY and not text.startswith(_MAY_END_ENTRY):
+        if self._in is _In.ENTRY and text[:1] not in _MAY_END_ENTRY:
             keep(self._block, number, text)
             return True
         if not (self.is_busy or self.process.is_hit):
@@ -73,7 +73,7 @@ class PytestListener(Listener):
     def take(self, number: int, texts: Iterable[str]) -> int:
         if self._in is not _In.ENTRY:
             return 0
-        body = list(takewhile(lambda text: not text.startswith(_MAY_END_ENTRY), texts))
+        body = list(takewhile(lambda text: text[:1] not in _MAY_END_ENTRY, texts))
         keep(self._block, number, *body)
         return len(body)
 
