@@ -9,7 +9,7 @@ from records.model import Kind
 # a guide's writer chose the words. A message from between two indexed releases agrees only in part.
 _WHOLE, _WHOLE_NATIVE, _OPENING_ONLY, _REWORDED = 32, 22, 44, 56
 _DESPITE_OTHER_LIBRARY, _WELL_KNOWN_DESPITE_OTHER = 50, 22
-_MIN_AGREEMENT, _NEARLY_ALL = 0.6, 0.95
+_MIN_AGREEMENT = 0.6
 # How other evidence moves that bar.
 _JAX_DISCOUNT = 14
 _HEADLINE_DISCOUNT = 6
@@ -103,7 +103,7 @@ def _is_ruled_out(fit: Fit, provenance: Provenance) -> bool:
     start = fit.text.find(words)
     line_start = max(fit.text.rfind("\n", 0, start) + 1, start - _UNMISTAKABLE)
     line = fit.text[line_start : start + 4 * _UNMISTAKABLE].partition("\n")[0]
-    lacks_only_advice = fit.is_cut and fit.agreement >= _NEARLY_ALL and fit.alignment.rest >= _WHOLE
+    lacks_only_advice = fit.is_cut and not fit.alignment.skipped and fit.alignment.rest >= _WHOLE
     return provenance.rules_out(line, is_exact=fit.alignment.is_complete or lacks_only_advice)
 
 

@@ -136,7 +136,7 @@ def _runs(part: str, text: str, low: int, high: int, *, is_first: bool) -> list[
     if not is_first:
         high = min(high, low + len(part) + _MAX_VALUE)
     if len(part) < _MIN_RUN:
-        if is_first and high == len(text):
+        if is_first and high == len(text) and not text.startswith(part):
             return []
         found = _find_short(part, text, low, high, is_first=is_first)
         return [(0, found, len(part))] if found >= 0 else []
