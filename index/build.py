@@ -16,7 +16,7 @@ import msgspec
 from filelock import FileLock
 
 from index import catalogue, guide_rows
-from index.database import FORMAT, SCHEMA, connect, has_current_format
+from index.database import FORMAT, SCHEMA, connect, has_current_format, is_complete
 from index.home import Home
 from index.package_rows import PackageRows, exit_with_parent, mine_rows
 from index.progress import Progress
@@ -27,7 +27,6 @@ from records.wheels import download_wheel
 
 _MAX_MINERS = 4  # Each holds a whole release's syntax trees, about 400 MB.
 _MAX_DOWNLOADS = 4
-_NOT_FETCHED = "not fetched: "
 _SOURCE_TABLES = ("sites", "modules", "deprecations", "imports")
 
 
@@ -35,24 +34,26 @@ def update_index(home: Home, progress: Progress, *, retry_failed: bool = False) 
     home.cache.mkdir(parents=True, exist_ok=True)
     with FileLock(home.cache / "index.lock"), closing(_open_for_writing(home.database)) as database:
         wanted = current_units(home)
-        rows = database.execute("SELECT key, fingerprint, problems FROM units").fetchall()
+        indexed = database.execute("SELECT * FROM units").fetchall()
         kept = {
-            key
-            for key, fingerprint, problems in rows
-            if key in wanted
-            and wanted[key].fingerprint == fingerprint
-            and not (retry_failed and problems.startswith(_NOT_FETCHED))
+            row["key"]
+            for row in indexed
+            if row["key"] in wanted
+            and wanted[row["key"]].fingerprint == row["fingerprint"]
+            and not (retry_failed and row["has_failed"])
         }
-        stale = [key for key, _, _ in rows if key not in kept]
+        stale = {row["key"]: row["kind"] for row in indexed if row["key"] not in kept}
         new = [unit for key, unit in wanted.items() if key not in kept]
-        new_guides = [unit for unit in new if unit.source.kind == "guides"]
-        stale_sources = [key for key in stale if not key.startswith("guides:")]
-        if stale_sources or len(new) > len(new_guides):
-            _update_sources(database, home, stale_sources, [u for u in new if u not in new_guides], progress)
-        is_complete = database.execute("SELECT 1 FROM facts WHERE name = 'complete'").fetchone()
-        if stale or new or not is_complete:
+        stale_sources = [key for key, kind in stale.items() if kind != "guides"]
+        new_sources = [unit for unit in new if unit.source.kind != "guides"]
+        if stale_sources or new_sources:
+            _update_sources(database, home, stale_sources, new_sources, progress)
+        if stale or new or not is_complete(database):
+            stale_guides = [key for key, kind in stale.items() if kind == "guides"]
             with database:
-                _update_guides(database, stale, new_guides, progress, rebind_all=not is_complete)
+                _update_guides(
+                    database, stale_guides, [unit for unit in new if unit not in new_sources], progress
+                )
 
 
 def _open_for_writing(path: Path) -> sqlite3.Connection:
@@ -84,7 +85,7 @@ def _update_sources(
     _mine(database, packages, progress)
     with database:
         for unit, reason in failures.items():
-            _note_unit(database, unit, [_NOT_FETCHED + reason])
+            _note_unit(database, unit, [reason], has_failed=True)
         for unit in new:
             if unit.source.kind == "records":
                 _import_records(database, unit)
@@ -119,7 +120,7 @@ def _mine(database: sqlite3.Connection, packages: dict[Unit, Path], progress: Pr
         for done, (unit, rows) in enumerate(zip(packages, mined, strict=True), 1):
             with database:
                 _insert_package(database, rows)
-                _note_unit(database, unit, rows.problems)
+                _note_unit(database, unit, rows.problems, has_failed=bool(rows.problems) and not rows.modules)
             progress("Mining errors", done, len(packages))
 
 
@@ -137,23 +138,23 @@ def _import_records(database: sqlite3.Connection, unit: Unit) -> None:
     try:
         rows = [(unit.key, msgspec.json.encode(record)) for record in read_records(unit.path)]
     except JaxerrError as error:
-        _note_unit(database, unit, [str(error)])
+        _note_unit(database, unit, [str(error)], has_failed=True)
         return
     database.executemany("INSERT INTO imports (unit, body) VALUES (?, ?)", rows)
     _note_unit(database, unit, [])
 
 
 def _update_guides(
-    database: sqlite3.Connection, stale: list[str], new: list[Unit], progress: Progress, *, rebind_all: bool
+    database: sqlite3.Connection, stale: list[str], new: list[Unit], progress: Progress
 ) -> None:
     for key in stale:
-        if key.startswith("guides:"):
-            database.execute("DELETE FROM units WHERE key = ?", [key])
-            database.execute("DELETE FROM guides WHERE unit = ?", [key])
+        database.execute("DELETE FROM units WHERE key = ?", [key])
+        database.execute("DELETE FROM guides WHERE unit = ?", [key])
     for done, unit in enumerate(new, 1):
-        _note_unit(database, unit, guide_rows.insert_guides(database, unit))
+        problems = guide_rows.insert_guides(database, unit)
+        _note_unit(database, unit, problems, has_failed=bool(problems))
         progress("Indexing guides", done, len(new) + 1)
-    if rebind_all:
+    if not is_complete(database):
         catalogue.rebuild_records(database)
     guide_rows.bind_guides(database)
     catalogue.rebuild_anchors(database)
@@ -162,9 +163,11 @@ def _update_guides(
         progress("Indexing guides", len(new) + 1, len(new) + 1)
 
 
-def _note_unit(database: sqlite3.Connection, unit: Unit, problems: list[str]) -> None:
-    values = [unit.key, unit.source.name, unit.fingerprint, "\n".join(problems)]
-    database.execute("INSERT INTO units VALUES (?, ?, ?, ?)", values)
+def _note_unit(
+    database: sqlite3.Connection, unit: Unit, problems: list[str], *, has_failed: bool = False
+) -> None:
+    values = [unit.key, unit.source.name, unit.source.kind, unit.fingerprint, "\n".join(problems), has_failed]
+    database.execute("INSERT INTO units VALUES (?, ?, ?, ?, ?, ?)", values)
 
 
 def _dataset_version(database: sqlite3.Connection) -> str:

@@ -3,12 +3,12 @@
 import sqlite3
 from pathlib import Path
 
-FORMAT = 3  # Raise it when the tables, the miner or the matcher's stored anchors change.
+FORMAT = 1  # Raise it when the tables, the miner or the matcher's stored anchors change.
 _WAIT_FOR_WRITER_SECONDS = 300
 
 SCHEMA = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value);
-CREATE TABLE units (key TEXT PRIMARY KEY, source TEXT, fingerprint TEXT, problems TEXT);
+CREATE TABLE units (key TEXT PRIMARY KEY, source TEXT, kind TEXT, fingerprint TEXT, problems TEXT, has_failed);
 
 -- What each unit holds.
 CREATE TABLE sites (
@@ -60,3 +60,8 @@ def has_current_format(connection: sqlite3.Connection) -> bool:
         raise
     except sqlite3.DatabaseError:  # Not a database at all.
         return False
+
+
+def is_complete(connection: sqlite3.Connection) -> bool:
+    """False from the moment that a source changes until the records have been folded anew."""
+    return connection.execute("SELECT 1 FROM facts WHERE name = 'complete'").fetchone() is not None

@@ -1,9 +1,10 @@
 """The quick check that every command makes: is the index up to date?"""
 
 import sqlite3
+from concurrent.futures import BrokenExecutor
 from contextlib import closing
 
-from index.database import connect, has_current_format
+from index.database import connect, has_current_format, is_complete
 from index.home import Home
 from index.progress import Progress, silent
 from index.units import current_units
@@ -16,6 +17,8 @@ def ensure_index(home: Home, progress: Progress = silent, *, retry_failed: bool 
             from index.build import update_index  # The miner is slow to import, and seldom needed.
 
             update_index(home, progress, retry_failed=retry_failed)
+    except BrokenExecutor as error:
+        raise JaxerrError("Mining was killed, perhaps for lack of memory. Run again to resume.") from error
     except (OSError, sqlite3.Error) as error:
         raise JaxerrError(
             f"Cannot keep the index in {home.cache}: {error}. "
@@ -27,10 +30,7 @@ def _is_fresh(home: Home) -> bool:
     if not home.database.exists():
         return False
     with closing(connect(home.database)) as database:
-        if not has_current_format(database):
+        if not (has_current_format(database) and is_complete(database)):
             return False
         indexed = dict(database.execute("SELECT key, fingerprint FROM units").fetchall())
-        is_complete = database.execute("SELECT 1 FROM facts WHERE name = 'complete'").fetchone()
-    return bool(is_complete) and indexed == {
-        key: unit.fingerprint for key, unit in current_units(home).items()
-    }
+    return indexed == {key: unit.fingerprint for key, unit in current_units(home).items()}

@@ -4,6 +4,7 @@ import sqlite3
 
 import msgspec
 
+from index.store import decode_guide
 from index.tokens import searchable
 from index.units import SHIPPED, Unit
 from records.binding import Binder, Target, native_id
@@ -58,7 +59,7 @@ def bind_guides(database: sqlite3.Connection) -> None:
         "SELECT number, body FROM guides WHERE number NOT IN (SELECT guide FROM search WHERE guide NOTNULL)"
     )
     for number, body in database.execute(unbound).fetchall():
-        _bind(database, binder, number, msgspec.json.decode(body, type=Guide))
+        _bind(database, binder, number, decode_guide(body))
     database.execute(_CHOOSE_GUIDES)
 
 

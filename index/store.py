@@ -23,6 +23,7 @@ SUMMARY_COLUMNS = "id, error_class, message, slug, title"
 WITH_GUIDES = "records LEFT JOIN guides ON number = guide"
 # A guide's records, most often met first: those of the newest release, in the guide's own order.
 MOST_MET_FIRST = "is_current DESC, position, length(releases) DESC, id"
+decode_guide = msgspec.json.Decoder(Guide).decode
 
 
 class Store:
@@ -66,14 +67,11 @@ class Store:
 
     def unusable_sources(self) -> list[str]:
         """Sources with a wheel, or a file of guides or records, that gave nothing at all."""
-        query = """SELECT DISTINCT source FROM units WHERE problems != '' AND CASE
-                   WHEN problems LIKE '%.py: %' THEN 0 ELSE 1 END ORDER BY source"""
-        return [source for (source,) in self.rows(query)]
+        return [row[0] for row in self.rows("SELECT DISTINCT source FROM units WHERE has_failed ORDER BY 1")]
 
     def guide_file_problems(self) -> list[str]:
         return [
-            row[0]
-            for row in self.rows("SELECT problems FROM units WHERE key LIKE 'guides:%' AND problems != ''")
+            row[0] for row in self.rows("SELECT problems FROM units WHERE kind = 'guides' AND has_failed")
         ]
 
     def source_sizes(self) -> dict[tuple[str, str], int]:
@@ -104,7 +102,7 @@ class Store:
         """The record with the guide that was written for one of these very values, if there is one."""
         query = "SELECT body, is_shipped FROM guides WHERE refines = ? ORDER BY is_shipped"
         for body, is_shipped in self.rows(query, [record.guide.slug]) if record.guide else ():
-            guide = msgspec.json.decode(body, type=Guide)
+            guide = decode_guide(body)
             if not set(guide.values).isdisjoint(values):
                 return self._with_guide(record, guide, is_shipped)
         return record
@@ -112,7 +110,7 @@ class Store:
     def guides(self) -> list[Guide]:
         """Every guide, shipped or the team's own."""
         rows = self.rows("SELECT body FROM guides ORDER BY unit, number")
-        return [msgspec.json.decode(body, type=Guide) for (body,) in rows]
+        return [decode_guide(body) for (body,) in rows]
 
     def summaries(self, condition: str, values: Sequence[object] = ()) -> list[Summary]:
         query = f"SELECT {SUMMARY_COLUMNS} FROM {WITH_GUIDES} WHERE {condition} ORDER BY {MOST_MET_FIRST}"
@@ -142,7 +140,7 @@ class Store:
                    WHERE child.slug = ? ORDER BY child.is_shipped LIMIT 1"""
         for body, is_shipped, parent in self.rows(query, [slug]):
             if record := self.record(parent):
-                return self._with_guide(record, msgspec.json.decode(body, type=Guide), is_shipped)
+                return self._with_guide(record, decode_guide(body), is_shipped)
         return None
 
     def _with_guide(self, record: Record, guide: Guide, is_shipped: int) -> Record:
@@ -172,5 +170,5 @@ class Store:
             variants=tuple(self.summaries("guide = ? AND id != ?", [row["guide"], identifier])),
         )
         for body, is_shipped in found:
-            return self._with_guide(record, msgspec.json.decode(body, type=Guide), is_shipped)
+            return self._with_guide(record, decode_guide(body), is_shipped)
         return record

@@ -13,8 +13,7 @@ from assistant.page import Page, page_of
 from records.model import Summary
 from records.prose import Prose, Span
 from ui.links import site_label
-from ui.text import cut
-from ui.text import printable as printable
+from ui.text import cut, printable
 
 _MAX_WIDTH = 110
 _MAX_HEADLINE = 300

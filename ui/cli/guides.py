@@ -10,7 +10,7 @@ from index.guide_rows import binder_of
 from index.store import Store
 from records.model import Record
 from ui.cli.progress import open_assistant
-from ui.terminal import printable
+from ui.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

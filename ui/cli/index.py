@@ -11,7 +11,7 @@ from index.sources import SourceList
 from index.units import SHIPPED
 from ui.cli.progress import ProgressBars, open_assistant
 from ui.contract import record_json
-from ui.terminal import printable
+from ui.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from assistant.authoring.verification import Verdict, verify
 from index.store import Store
 from records.errors import JaxerrError
 from ui.cli.progress import ProgressBars, open_assistant
-from ui.terminal import printable
+from ui.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
