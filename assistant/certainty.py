@@ -20,6 +20,7 @@ _PLAUSIBLE_HEADLINE, _PLAUSIBLE_KNOWN = 10, 16
 _UNMISTAKABLE = 70
 _TWIN_MARGIN = 3
 _ADJOINING = 10
+_MIRRORING_AREAS = ("numpy", "scipy")  # Here JAX takes over NumPy's and SciPy's messages word for word.
 _RUNTIME_CLASSES = ("", "RuntimeError", "JaxRuntimeError", "XlaRuntimeError")
 
 
@@ -49,7 +50,8 @@ def _is_sure(fit: Fit, provenance: Provenance, is_at_frame: bool) -> bool:
         return False
     if is_at_frame:
         return True
-    if entry.is_shared and not provenance.shows_jax:
+    is_mirrored = entry.area in _MIRRORING_AREAS and not _is_often_met(fit)
+    if (entry.is_shared or is_mirrored) and not provenance.shows_jax:
         return False
     if provenance.shows_other and not _stands_despite_other_library(fit):
         return False

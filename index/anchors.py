@@ -26,6 +26,7 @@ class Entry(NamedTuple):
     message: str
     kind: str
     backend: str
+    area: str
     is_current: bool
     is_shared: bool
     frequency: str

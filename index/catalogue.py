@@ -38,7 +38,7 @@ def rebuild_records(database: sqlite3.Connection) -> None:
 
 def rebuild_anchors(database: sqlite3.Connection) -> None:
     rows = database.execute(
-        """SELECT id, error_class, message, kind, backend, is_current, is_shared,
+        """SELECT id, error_class, message, kind, backend, records.area, is_current, is_shared,
                   coalesce(frequency, ''), coalesce(is_wrapper, 0), coalesce(slug, id)
            FROM records LEFT JOIN guides ON number = guide ORDER BY id"""
     )

@@ -8,7 +8,9 @@ _WAIT_FOR_WRITER_SECONDS = 300
 
 SCHEMA = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value);
-CREATE TABLE units (key TEXT PRIMARY KEY, source TEXT, kind TEXT, fingerprint TEXT, problems TEXT, has_failed);
+CREATE TABLE units (
+    key TEXT PRIMARY KEY, source TEXT, kind TEXT, fingerprint TEXT, problems TEXT, has_failed INTEGER
+);
 
 -- What each unit holds.
 CREATE TABLE sites (

@@ -129,6 +129,12 @@ def test_words_that_two_back_ends_share_are_sure_only_once_the_back_end_is_known
     assert first(assistant, text, backend="tpu").record.backend is Backend.MOSAIC_TPU
 
 
+def test_a_message_taken_over_from_scipy_is_sure_only_with_a_sign_of_jax(assistant):
+    line = "ValueError: noverlap must be less than nperseg."
+    assert assistant.ask(line).status is Status.SUGGESTED
+    assert "noverlap" in first(assistant, f"under jax.jit:\n{line}").record.message
+
+
 def test_a_failure_outranks_a_warning_above_it(assistant):
     warning = "An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed."
     assert (

@@ -19,7 +19,10 @@ TEMPLATES = [
 ]
 ANCHORS = Anchors.load(
     Anchors.build(
-        [Entry(text, "TypeError", text, "raise", "", True, False, "", False, text) for text in TEMPLATES]
+        [
+            Entry(text, "TypeError", text, "raise", "", "lax", True, False, "", False, text)
+            for text in TEMPLATES
+        ]
     ).dump()
 )
 
