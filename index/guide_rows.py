@@ -6,7 +6,7 @@ import msgspec
 
 from index.store import decode_guide
 from index.tokens import searchable
-from index.units import SHIPPED, Unit
+from index.units import Unit
 from records.binding import Binder, Target, native_id
 from records.errors import JaxerrError
 from records.guide import Guide
@@ -33,7 +33,7 @@ def insert_guides(database: sqlite3.Connection, unit: Unit) -> list[str]:
     for guide in guides:
         columns = [
             guide.slug,
-            unit.source == SHIPPED,
+            unit.is_shipped,
             guide.title,
             guide.area,
             guide.frequency,

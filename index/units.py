@@ -21,6 +21,10 @@ class Unit:
     path: Path
     fingerprint: str
 
+    @property
+    def is_shipped(self) -> bool:
+        return self.source is SHIPPED
+
 
 def current_units(home: Home) -> dict[str, Unit]:
     units = []

@@ -28,6 +28,7 @@ def test_ask_gives_the_contract_s_json(run_cli):
     assert (answer["status"], result["values"]["name"]) == ("matched", "mul")
     assert set(record) >= {*ERRLOOKUP_KEYS.split(), "title", "guide", "sites", "variants", "example"}
     assert "/blob/jax-v0.4.30/jax/_src/lax/lax.py#L" in record["githubUrl"]
+    assert record["credit"] == "Model-written guide."
     assert "0.10.2" in record["verifiedOn"]
     shown = json.loads(run_cli("show", record["guide"], "--json").stdout)
     assert shown["title"] == record["title"]

@@ -106,6 +106,7 @@ def test_an_import_merges_keeps_its_id_and_yields_to_a_guide(kiln_home, tmp_path
     (guides / "kiln.toml").write_text(GUIDE)
     add_source(kiln_home, str(guides))
     assert meaning(kiln_home) == "Clay cracks at 1500 degrees."
+    assert page(kiln_home).credit == "Guide added to this index."
     assert Assistant.open(home=kiln_home).show(RECORD["id"]).record.guide.slug == "kiln-too-hot"
 
 
