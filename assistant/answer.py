@@ -1,6 +1,6 @@
 """What the assistant gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -27,10 +27,15 @@ class Result:
     values: Mapping[str, str] = field(default_factory=dict)
     site: Site | None = None
     excerpt: Excerpt | None = None
-    related: tuple[Summary, ...] = ()
+    find_related: Callable[[], tuple[Summary, ...]] = field(default=tuple, compare=False, repr=False)
     user_frame: Frame | None = None
     jax_version: str | None = None
     finding: str = ""
+
+    @property
+    def related(self) -> tuple[Summary, ...]:
+        """Found on demand: it costs more than the match, and most results are never opened."""
+        return self.find_related()
 
 
 @dataclass(frozen=True, slots=True)

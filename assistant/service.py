@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from assistant.answer import Answer, Result, Status
 from assistant.identification import Candidate, Identifier
@@ -165,7 +165,9 @@ class Assistant:
         return results, () if meanings else (self._semantic.notice,)
 
     def _result(self, record: Record, version: str | None, frames: Sequence[Frame] = ()) -> Result:
-        return replace(self._located(record, version, frames), related=self._related(record.summary.key))
+        return replace(
+            self._located(record, version, frames), find_related=partial(self._related, record.summary.key)
+        )
 
     def _located(self, record: Record, version: str | None, frames: Sequence[Frame] = ()) -> Result:
         site = best_site(record, version, frames)

@@ -5,9 +5,10 @@ looked up in a hash table. Unlike an automaton of whole parts, the table loads i
 finds a message that was cut short or reworded.
 """
 
-import heapq
+import itertools
 import marshal
-from collections import defaultdict
+from array import array
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from index.squash import squash
@@ -16,6 +17,8 @@ from records.templates import literal_parts
 PIECE = 8
 _CANDIDATES = 10  # Of each sort: most text found, and largest share of the template found.
 _MIN_SHARE = 0.5
+_TELLING_OWNERS = 24  # A piece that more templates share says little about which one this is.
+_MIN_TELLING = 3
 
 
 class Entry(NamedTuple):
@@ -35,13 +38,15 @@ class Entry(NamedTuple):
 
 
 class Anchors:
-    def __init__(self, entries: list[Entry], sizes: list[int], owners: dict[str, list[int]]) -> None:
-        self._entries = entries
-        self._sizes = sizes
-        self._owners = owners
+    """Kept as a few flat values, because 100,000 small objects would take most of a cold start to load."""
 
-    @classmethod
-    def build(cls, entries: list[Entry]) -> "Anchors":
+    def __init__(self, dumped: bytes) -> None:
+        self._entries, self._sizes, pieces, owners, offsets = marshal.loads(dumped)
+        self._numbers = dict(zip(pieces.split(), itertools.count()))
+        self._owners, self._offsets = array("I", owners), array("I", offsets)
+
+    @staticmethod
+    def dump(entries: list[Entry]) -> bytes:
         owners = defaultdict(list)
         sizes = []
         for number, entry in enumerate(entries):
@@ -49,31 +54,24 @@ class Anchors:
             sizes.append(len(pieces))
             for piece in pieces:
                 owners[piece].append(number)
-        return cls(entries, sizes, dict(owners))
-
-    @classmethod
-    def load(cls, dumped: bytes) -> "Anchors":
-        entries, sizes, owners = marshal.loads(dumped)
-        return cls(list(map(Entry._make, entries)), sizes, owners)
-
-    def dump(self) -> bytes:
-        return marshal.dumps((list(map(tuple, self._entries)), self._sizes, self._owners), 4)
+        flat = array("I", itertools.chain(*owners.values()))
+        offsets = array("I", [0, *itertools.accumulate(map(len, owners.values()))])
+        packed = [marshal.dumps(tuple(entry)) for entry in entries]
+        return marshal.dumps((packed, sizes, " ".join(owners), flat.tobytes(), offsets.tobytes()))
 
     def candidates(self, squashed: str) -> list[Entry]:
         stretches = (squashed[start : start + PIECE] for start in range(len(squashed) - PIECE + 1))
-        hits: dict[int, int] = defaultdict(int)
-        rarity: dict[int, float] = defaultdict(float)
-        for piece in sorted(self._owners.keys() & stretches):
-            owners = self._owners[piece]
-            weight = len(owners) ** -0.3
-            for number in owners:
-                hits[number] += 1
-                rarity[number] += weight
-        shares = {number: count / self._sizes[number] for number, count in hits.items()}
-        most = heapq.nlargest(_CANDIDATES, rarity, key=rarity.__getitem__)
-        whole = [number for number, share in shares.items() if share >= _MIN_SHARE]
-        fullest = heapq.nlargest(_CANDIDATES, whole, key=lambda number: (shares[number], rarity[number]))
-        return [self._entries[number] for number in sorted({*most, *fullest})]
+        pieces = [self._numbers[piece] for piece in sorted(self._numbers.keys() & stretches)]
+        found = [self._owners[self._offsets[piece] : self._offsets[piece + 1]] for piece in pieces]
+        hits = Counter(itertools.chain(*found))
+        telling = Counter(itertools.chain(*(owners for owners in found if len(owners) <= _TELLING_OWNERS)))
+        sizes = self._sizes
+        whole = [number for number, count in hits.items() if count >= _MIN_SHARE * sizes[number]]
+        fullest = sorted(whole, key=lambda number: (hits[number] / sizes[number], hits[number]))[
+            -_CANDIDATES:
+        ]
+        most = [number for number, count in telling.most_common(_CANDIDATES) if count >= _MIN_TELLING]
+        return [Entry._make(marshal.loads(self._entries[number])) for number in sorted({*most, *fullest})]
 
 
 def _pieces(part: str) -> list[str]:

@@ -42,8 +42,8 @@ def rebuild_anchors(database: sqlite3.Connection) -> None:
                   coalesce(frequency, ''), coalesce(is_wrapper, 0), coalesce(slug, id)
            FROM records LEFT JOIN guides ON number = guide ORDER BY id"""
     )
-    anchors = Anchors.build([Entry(*row) for row in rows if has_text(row["message"])])
-    database.execute("REPLACE INTO facts VALUES ('anchors', ?)", [anchors.dump()])
+    anchors = Anchors.dump([Entry(*row) for row in rows if has_text(row["message"])])
+    database.execute("REPLACE INTO facts VALUES ('anchors', ?)", [anchors])
 
 
 def _add_mined(database: sqlite3.Connection) -> None:

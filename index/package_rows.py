@@ -9,7 +9,8 @@ from pathlib import Path
 
 from records.errors import JaxerrError
 from records.mining.miner import mine
-from records.mining.package import module_name, read_folder, read_wheel
+from records.mining.package import read_folder, read_wheel
+from records.mining.paths import module_name
 
 Row = tuple[object, ...]
 

@@ -16,7 +16,8 @@ from index.sources import Source, SourceList
 from records.errlookup import read_records
 from records.errors import JaxerrError
 from records.guide_files import guide_paths, load_guides
-from records.mining.package import python_files, read_folder, read_wheel
+from records.mining.package import read_folder, read_wheel
+from records.mining.paths import python_files
 from records.wheels import download_wheel
 
 _RECORD_SUFFIXES = (".json", ".txt")

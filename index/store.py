@@ -15,7 +15,7 @@ from index.home import Home
 from records.errors import JaxerrError
 from records.guide import Guide
 from records.ledger import Ledger
-from records.mining.package import module_name
+from records.mining.paths import module_name
 from records.model import Backend, Excerpt, Imported, Kind, Record, Site, Summary, version_key
 
 _EXCERPT_ABOVE, _EXCERPT_BELOW, _EXCERPT_MOST = 10, 3, 40
@@ -53,7 +53,7 @@ class Store:
         return "".join(row[0] for row in self.rows("SELECT value FROM facts WHERE name = 'complete'"))
 
     def anchors(self) -> Anchors:
-        return Anchors.load(self.rows("SELECT value FROM facts WHERE name = 'anchors'")[0][0])
+        return Anchors(self.rows("SELECT value FROM facts WHERE name = 'anchors'")[0][0])
 
     def releases(self, package: str = "jax") -> list[str]:
         """The indexed versions of a package, oldest first."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from index.home import Home
 from index.sources import Source, SourceList
 from records.guide_files import SHIPPED_GUIDES, guide_paths
-from records.mining.package import python_files
+from records.mining.paths import python_files
 
 SHIPPED = Source("guides", "shipped guides", str(SHIPPED_GUIDES))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from records.mining import syntax
-from records.mining.package import module_name
+from records.mining.paths import module_name
 
 _MAX_REEXPORTS = 6
 

@@ -1,7 +1,6 @@
 """A package's source text, read from a wheel or a folder. Nothing in it is installed or run."""
 
 import email.parser
-import os
 import re
 import zipfile
 import zlib
@@ -11,10 +10,10 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from records.errors import JaxerrError
+from records.mining.paths import python_files
 
 MAX_FILE_BYTES = 5_000_000
 MAX_PACKAGE_BYTES = 300_000_000
-_NOT_SOURCE = {"__pycache__", "build", "dist", "node_modules", "site-packages", "tests", "venv"}
 _GIT_HASH = re.compile(r"^_git_hash\b.*= *['\"]([0-9a-f]{40})", re.MULTILINE)
 _GITHUB_REPO = re.compile(r"https://github\.com/[\w.-]+/[\w.-]+")
 
@@ -53,18 +52,6 @@ def read_folder(folder: Path) -> Package:
     root = folder.parent if (folder / "__init__.py").exists() else folder
     files, problems = _decode((path.relative_to(root).as_posix(), path.read_bytes()) for path in paths)
     return Package("jax" if "jax/version.py" in files else folder.name, "local", files, None, problems)
-
-
-def module_name(path: str) -> str:
-    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-
-
-def python_files(folder: Path) -> list[Path]:
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in _NOT_SOURCE and not name.startswith(".")]
-        found += [Path(parent, name) for name in names if name.endswith(".py")]
-    return sorted(path for path in found if path.is_file())
 
 
 def _refuse_if_huge(source: Path, sizes: Iterable[int]) -> None:

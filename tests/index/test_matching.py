@@ -17,13 +17,13 @@ TEMPLATES = [
     "Ran out of room in the slow memory: used {used}",
     "The window must be smaller than the padded input along every spatial axis, got {window}",
 ]
-ANCHORS = Anchors.load(
-    Anchors.build(
+ANCHORS = Anchors(
+    Anchors.dump(
         [
             Entry(text, "TypeError", text, "raise", "", "lax", True, False, "", False, text)
             for text in TEMPLATES
         ]
-    ).dump()
+    )
 )
 
 

@@ -82,7 +82,9 @@ def test_an_imported_record_fits_and_stays_text(text, code, count, section):
     )
     imported = replace(imported, solutions=many, prevention=many, situations=text, fix=code, guard=code)
     record = Record("1", "b", Backend.NONE, Kind.IMPORTED, text, text, "other", imported=imported)
-    parts = payloads(Result(record, related=(record.summary,) * 5), in_full=True, section=section)
+    parts = payloads(
+        Result(record, find_related=lambda: (record.summary,) * 5), in_full=True, section=section
+    )
     assert len(parts) <= 4
     for payload in parts:
         assert not [*broken_limits(payload), *broken_by_sdk(payload), *live_tokens(payload)]

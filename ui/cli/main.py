@@ -1,6 +1,7 @@
 """The `jaxerr` command. Only the chosen subcommand is imported, which keeps a paste quick."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -19,11 +20,13 @@ _COMMANDS = {
     "guides": "tools for writing guides",
     "verify": "run guides' examples",
 }
+_ALLOCATIONS_PER_COLLECTION = 50_000  # At the default of 700, collecting takes a fifth of a cold start.
 _BAD_USAGE = 2
 _INTERRUPTED = 130
 
 
 def main() -> int:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

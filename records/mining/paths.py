@@ -1,0 +1,18 @@
+"""Python files and the modules that they are."""
+
+import os
+from pathlib import Path
+
+_NOT_SOURCE = {"__pycache__", "build", "dist", "node_modules", "site-packages", "tests", "venv"}
+
+
+def module_name(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def python_files(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in _NOT_SOURCE and not name.startswith(".")]
+        found += [Path(parent, name) for name in names if name.endswith(".py")]
+    return sorted(path for path in found if path.is_file())
