@@ -59,7 +59,8 @@ _NUMPY_WORDINGS = re.compile(
     r"|attempt to get arg(max|min) of an empty|not result in an equal division$|negative dimensions are not"
     r"|Integers to negative integer powers|as a data type$|Last 2 dimensions of the array must be square"
     r"|repeated axis(?!:)|axes don't match array|only convert an array of size 1|shapes .{1,80} not aligned"
-    r"|only have a single ellipsis|cannot select an axis to squeeze|zero-dimensional arrays cannot be concat"
+    r"|only have a single ellipsis|squeeze out which has size not equal to one$"
+    r"|zero-dimensional arrays cannot be concat"
     r"|-dimensional array given\. Array must|larger sample than population|When changing to a larger dtype"
     r"|invalid entry in coordinates array|Expected an input array of|a must be greater than 0 unless"
 )
