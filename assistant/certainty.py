@@ -94,12 +94,11 @@ def _is_plausible(fit: Fit, provenance: Provenance) -> bool:
 
 def _is_ruled_out(fit: Fit, provenance: Provenance) -> bool:
     """Whether the agreeing words stand in a line that Python or another library wrote."""
-    is_whole_native = fit.entry.kind == Kind.NATIVE and fit.alignment.is_complete
-    if provenance.is_foreign and not (is_whole_native and provenance.shows_jax):
+    if provenance.is_foreign and not (fit.is_whole_native and provenance.shows_jax):
         return True
-    if is_whole_native and not fit.entry.is_shared:
+    if fit.is_whole_native and not fit.entry.is_shared:
         return False
-    if provenance.shows_jax and (is_whole_native or fit.alignment.matched >= _UNMISTAKABLE):
+    if provenance.shows_jax and (fit.is_whole_native or fit.alignment.matched >= _UNMISTAKABLE):
         return False
     [words] = original_slices(fit.text, [(fit.alignment.start, fit.alignment.end)])
     start = fit.text.find(words)

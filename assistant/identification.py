@@ -107,7 +107,7 @@ class Identifier:
 
         def score(fit: Fit) -> float:
             # A native message has no site, so a frame cannot speak against it.
-            at_frame = fit.entry.id in raised_here or (_is_whole_native(fit) and bool(at_frame_fits))
+            at_frame = fit.entry.id in raised_here or (fit.is_whole_native and bool(at_frame_fits))
             in_backend = fit.entry.backend in provenance.backends
             return fit.score + _FRAME_BONUS * at_frame + _BACKEND_BONUS * in_backend
 
@@ -164,15 +164,11 @@ def _exceptions(paste: Paste) -> Iterator[tuple[Raised, Chain, int]]:
         is_quoted = chain[-1].message.endswith(":")
 
 
-def _is_whole_native(fit: Fit) -> bool:
-    return fit.entry.kind == Kind.NATIVE and fit.alignment.is_complete
-
-
 def _yields(fit: Fit, certain: list[Fit]) -> bool:
     """A wrapper yields to what it quotes. Any other guide's message outranks what it quotes."""
     if fit.entry.is_wrapper:
         return any(map(fit.quotes, certain))
-    if _is_whole_native(fit) and fit.has_same_class and _SELF_DESCRIBING.fullmatch(fit.error_class):
+    if fit.is_whole_native and fit.has_same_class and _SELF_DESCRIBING.fullmatch(fit.error_class):
         return False  # Such a class opens every message alike, and this guide is for one ending.
     return any(
         outer.entry.frequency and not outer.entry.is_wrapper and outer.quotes(fit) for outer in certain

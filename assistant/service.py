@@ -115,10 +115,10 @@ class Assistant:
         return replace(result, site=site, excerpt=excerpt, jax_version=jax_version)
 
     def every_result(self) -> Iterator[Result]:
-        """The whole catalogue, without related errors."""
+        """The whole catalogue."""
         for (identifier,) in self.store.rows("SELECT id FROM records ORDER BY paths, id"):
             if record := self.store.record(identifier):
-                yield self._located(record, None)
+                yield self._result(record, None)
 
     def browse(self, wanted: BrowseFilter, limit: int = 50, offset: int = 0) -> Listing:
         return browse(self.store, wanted, limit, offset)
@@ -165,14 +165,10 @@ class Assistant:
         return results, () if meanings else (self._semantic.notice,)
 
     def _result(self, record: Record, version: str | None, frames: Sequence[Frame] = ()) -> Result:
-        return replace(
-            self._located(record, version, frames), find_related=partial(self._related, record.summary.key)
-        )
-
-    def _located(self, record: Record, version: str | None, frames: Sequence[Frame] = ()) -> Result:
         site = best_site(record, version, frames)
         excerpt = self.store.excerpt(site) if site else record.imported.excerpt if record.imported else None
-        return Result(record, site=site, excerpt=excerpt, jax_version=version)
+        find_related = partial(self._related, record.summary.key)
+        return Result(record, site=site, excerpt=excerpt, find_related=find_related, jax_version=version)
 
     def _find_related(self, key: str) -> tuple[Summary, ...]:
         record = self.store.record(key)

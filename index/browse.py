@@ -56,10 +56,11 @@ class Facets:
 
 
 def browse(store: Store, wanted: BrowseFilter, limit: int, offset: int) -> Listing:
+    query = fts_query(words(wanted.text), "AND")
     values = {
         "digests": json.dumps(store.ledger.digests),
-        "text": fts_query(words(wanted.text), "AND"),
-        "query": fts_query(words(wanted.text), "AND") or '""',
+        "text": query,
+        "query": query or '""',
         "area": wanted.area or None,
         "class": wanted.error_class or None,
         "release": wanted.release or None,

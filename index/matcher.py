@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from index.alignment import Alignment, align, placeholder_values
 from index.anchors import Anchors, Entry
 from index.squash import squash
+from records.model import Kind
 from records.templates import literal_parts
 
 # Scores count characters of agreeing text. The other terms settle near ties.
@@ -53,6 +54,10 @@ class Fit:
         return found.matched / (
             found.matched + self.skipped + (0 if self.is_cut else min(found.rest, _MOST_REST // 2))
         )
+
+    @property
+    def is_whole_native(self) -> bool:
+        return self.entry.kind == Kind.NATIVE and self.alignment.is_complete
 
     @property
     def has_same_class(self) -> bool:

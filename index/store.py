@@ -23,6 +23,8 @@ SUMMARY_COLUMNS = "id, error_class, message, slug, title"
 WITH_GUIDES = "records LEFT JOIN guides ON number = guide"
 # A guide's records, most often met first: those of the newest release, in the guide's own order.
 MOST_MET_FIRST = "is_current DESC, position, length(releases) DESC, id"
+_VARIANTS = f"""SELECT {SUMMARY_COLUMNS} FROM {WITH_GUIDES}
+                WHERE guide = ? AND id != ? ORDER BY {MOST_MET_FIRST}"""
 decode_guide = msgspec.json.Decoder(Guide).decode
 
 
@@ -112,10 +114,6 @@ class Store:
         rows = self.rows("SELECT body FROM guides ORDER BY unit, number")
         return [decode_guide(body) for (body,) in rows]
 
-    def summaries(self, condition: str, values: Sequence[object] = ()) -> list[Summary]:
-        query = f"SELECT {SUMMARY_COLUMNS} FROM {WITH_GUIDES} WHERE {condition} ORDER BY {MOST_MET_FIRST}"
-        return [Summary(*row) for row in self.rows(query, values)]
-
     def emitted_at(self, path: str, function: str) -> list[sqlite3.Row]:
         """The records with a site in one function, in any release."""
         query = """SELECT record_id, error_class, message, version, line, last_line FROM sites
@@ -167,7 +165,7 @@ class Store:
             area=row["area"],
             sites=tuple(sorted(unique_sites, key=lambda site: version_key(site.version), reverse=True)),
             imported=msgspec.json.decode(imports[0][0], type=Imported) if imports else None,
-            variants=tuple(self.summaries("guide = ? AND id != ?", [row["guide"], identifier])),
+            variants=tuple(Summary(*variant) for variant in self.rows(_VARIANTS, [row["guide"], identifier])),
         )
         for body, is_shipped in found:
             return self._with_guide(record, decode_guide(body), is_shipped)

@@ -36,7 +36,7 @@ class GuideChecker:
         self._store = store
         self._binder = binder_of(store.database)
         self._names = Names(store)
-        self._guides = store.guides()
+        self._parents = {guide.slug: guide for guide in reversed(store.guides()) if not guide.refines}
         self._rivals = self._find_rivals()
 
     def problems(self, guides: Sequence[Guide]) -> Iterator[tuple[str, str]]:
@@ -68,10 +68,9 @@ class GuideChecker:
         return rivals
 
     def _binding_problems(self, guide: Guide) -> Iterator[str]:
-        parents = [each for each in self._guides if each.slug == guide.refines and not each.refines]
-        if guide.refines and not parents:
+        if guide.refines and guide.refines not in self._parents:
             yield f"it refines {guide.refines}, which is no guide with messages"
-        bound = parents[0] if parents else guide
+        bound = self._parents.get(guide.refines, guide)
         templates = [native.text for native in bound.native]
         for fragment, targets in self._binder.bind(bound):
             templates += [target.message for target in targets]
